@@ -1,0 +1,34 @@
+"""The one error that users see, and phrases that messages share."""
+
+from collections.abc import Iterable, Sequence
+
+
+class UserError(ValueError):
+    """A fault in the user's input. The message gives the place, the value and the remedy."""
+
+
+def quoted(text: object, limit: int = 60) -> str:
+    """Return the user's text in quotes, shortened to fit a message."""
+    shown = str(text)
+    return f"'{shown if len(shown) <= limit else shown[: limit - 1] + '…'}'"
+
+
+def listed(items: Sequence[object], limit: int = 8) -> str:
+    """Return the first few items, and how many more there are."""
+    shown = ", ".join(str(item) for item in items[:limit])
+    return shown if len(items) <= limit else f"{shown} and {len(items) - limit:,} more"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def nearest(name: str, choices: Iterable[str]) -> str:
+    """Return a sentence that names the closest choice, or all of them when none is close."""
+    from difflib import get_close_matches
+
+    by_folded = {choice.casefold(): choice for choice in choices}
+    close = get_close_matches(name.casefold(), by_folded, n=1)
+    if close:
+        return f"The nearest is {quoted(by_folded[close[0]])}."
+    return f"There are: {listed([quoted(choice) for choice in by_folded.values()], 12)}."

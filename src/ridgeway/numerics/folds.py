@@ -1,0 +1,126 @@
+"""Training sets as unions of fold summaries, each with the folds that it is scored on."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Literal, TypeAlias, TypeVar
+
+import numpy as np
+
+from ridgeway.numerics.arrays import Matrix
+from ridgeway.numerics.moments import pool
+from ridgeway.numerics.problem import Path, Problem, squared_errors
+from ridgeway.numerics.summary import Summary, merge, restandardise
+from ridgeway.parallel import thread_map
+
+R = TypeVar("R")
+
+# rotating: each fold is held out from all the others.
+# forward: each fold after the first is held out from the earlier ones.
+# holdout: fold 0 trains; the others are one validation set, in parts for its standard error.
+Scheme: TypeAlias = Literal["rotating", "forward", "holdout"]
+
+_KEEP_TRIALS_BYTES = 300 * 2**20
+
+
+class Trial:
+    """One training set, and the folds held out from it."""
+
+    def __init__(self, parts: Sequence[Summary], dealing: int, held: dict[int, Summary]) -> None:
+        self._parts, self.dealing, self.held = parts, dealing, held
+        self._problems: dict[int, Problem] = {}
+        self._training: Summary | None = None
+        self._held_factors: list[Matrix] = []
+
+    @property
+    def training(self) -> Summary:
+        # Not a cached_property, which before Python 3.12 makes threads take turns.
+        if self._training is None:
+            self._training = merge(self._parts)
+        return self._training
+
+    def problem(self, degree: int) -> Problem:
+        if degree not in self._problems:
+            self._problems[degree] = Problem(self.training, degree)
+        return self._problems[degree]
+
+    def held_errors(self, path: Path, degree: int) -> Matrix:
+        """Return the sums of squared errors, shape (held-out folds, alphas)."""
+        if not self._held_factors:
+            moments = self.training.moments
+            self._held_factors = [restandardise(fold, moments) for fold in self.held.values()]
+        terms = self.training.basis.model_terms(degree)
+        return np.array([squared_errors(path, factor, terms) for factor in self._held_factors])
+
+
+class Folds:
+    """The summaries of every fold, for each dealing of the rows into folds."""
+
+    def __init__(self, dealings: Sequence[Sequence[Summary]], scheme: Scheme) -> None:
+        self.dealings, self.scheme = dealings, scheme
+        self.basis = dealings[0][0].basis
+        first = dealings[0]
+        self.everything = Trial(first, 0, {})
+        self.training = Trial(first[:1], 0, {}) if scheme == "holdout" else self.everything
+        self._kept: list[Trial] | None = None
+        if 2 * len(first) * self._bytes <= _KEEP_TRIALS_BYTES:
+            self._kept = list(self._trials())
+
+    @property
+    def _bytes(self) -> int:
+        return sum(fold.factor.nbytes for dealing in self.dealings for fold in dealing)
+
+    @cached_property
+    def held(self) -> list[Sequence[Summary]]:
+        """The folds that are ever held out, for each dealing."""
+        return [dealing[self.scheme != "rotating" :] for dealing in self.dealings]
+
+    @cached_property
+    def held_weights(self) -> Matrix:
+        return np.array([[fold.weight for fold in dealing] for dealing in self.held])
+
+    @cached_property
+    def held_variance(self) -> float:
+        """The target's variance over the held-out rows: the denominator of their R²."""
+        return float(pool([fold.moments for fold in self.held[0]]).deviation[-1] ** 2)
+
+    def map(self, work: Callable[[int, Trial], R], label: str, final: Trial) -> list[R]:
+        """Return `work(position, trial)` for `final` and then for every trial."""
+
+        def numbered() -> Iterator[tuple[int, Trial]]:
+            yield 0, final
+            yield from enumerate(self._kept or self._trials(), start=1)
+
+        def guarded(item: tuple[int, Trial]) -> R:
+            # A held-out row far outside the training range may overflow; it then never wins.
+            with np.errstate(over="ignore", invalid="ignore"):
+                return work(*item)
+
+        return list(thread_map(guarded, list(numbered()) if self._kept else numbered(), label))
+
+    def _trials(self) -> Iterator[Trial]:
+        for dealing, folds in enumerate(self.dealings):
+            if self.scheme == "holdout":
+                yield Trial(folds[:1], dealing, dict(enumerate(folds[1:], start=1)))
+            elif self.scheme == "rotating":
+                for fold, others in enumerate(_all_but_each(list(folds), [])):
+                    yield Trial(others, dealing, {fold: folds[fold]})
+            else:
+                earlier = [folds[0]]
+                for fold in range(1, len(folds)):
+                    yield Trial(earlier, dealing, {fold: folds[fold]})
+                    earlier = [*(earlier if len(earlier) < 8 else [merge(earlier)]), folds[fold]]
+
+
+def _all_but_each(folds: list[Summary], outside: list[Summary]) -> Iterator[list[Summary]]:
+    """Yield, for each fold, summaries of all the other rows.
+
+    Subtracting a fold from the total would lose digits. Halving keeps many folds from costing
+    a merge for every pair.
+    """
+    if len(folds) <= 8:
+        for index in range(len(folds)):
+            yield outside + folds[:index] + folds[index + 1 :]
+        return
+    left, right = folds[: len(folds) // 2], folds[len(folds) // 2 :]
+    yield from _all_but_each(left, [merge(outside + right)])
+    yield from _all_but_each(right, [merge(outside + left)])

@@ -1,0 +1,68 @@
+"""Uncertainty: intervals for scores from blocks of rows, and conformal widths for predictions."""
+
+import numpy as np
+
+from ridgeway.numerics.arrays import Matrix, Vector
+from ridgeway.numerics.moments import as_counts
+
+# The coverage levels whose widths a model stores. Other levels round up to the next of these.
+LEVELS = np.append(np.arange(1, 200) / 200, 0.999)
+
+_STUDENT_FEW = (12.706, 4.303, 3.182, 2.776)
+
+
+def margin(influences: Vector) -> float:
+    """Return the half-width of a 95% interval, given each block's influence on the estimate.
+
+    Blocks are taken as independent, and the rows inside one need not be. Needs two or more.
+    """
+    freedom = len(influences) - 1
+    if freedom <= len(_STUDENT_FEW):
+        student = _STUDENT_FEW[freedom - 1]
+    else:  # Fisher's series for Student's t, within 0.1% here; SciPy takes 0.2 s to import.
+        student = 1.959964 + 2.372271 / freedom + 2.822499 / freedom**2 + 2.555850 / freedom**3
+    return student * float(np.hypot.reduce(influences) * np.sqrt(1 + 1 / freedom))
+
+
+def ratio_interval(above: Vector, below: Vector) -> tuple[float, float]:
+    """Return a 95% interval for sum(above) / sum(below), both non-negative, on a log scale."""
+    ratio = float(above.sum() / below.sum())
+    if ratio == 0:
+        return 0.0, 0.0
+    factor = float(np.exp(margin(above / above.sum() - below / below.sum())))
+    return ratio / factor, ratio * factor
+
+
+def rmse_difference(new: Vector, old: Vector, weights: Vector) -> tuple[float, float]:
+    """Return new RMSE - old RMSE and its 95% margin, from paired sums of squared errors."""
+    total = weights.sum()
+    both = float(np.sqrt(new.sum() / total) + np.sqrt(old.sum() / total))
+    if both == 0:
+        return 0.0, 0.0
+    gap = float((new - old).sum() / total)
+    return gap / both, margin((new - old - gap * weights) / total) / both
+
+
+def verdict(difference: float, half_width: float, size: float) -> str:
+    """Put a difference in error into words. One lost in the rounding of `size` is none."""
+    if abs(difference) <= half_width + 1e-8 * size:
+        return "cannot tell"
+    return "better" if difference < 0 else "worse"
+
+
+def conformal_widths(residuals: Matrix, weights: Vector) -> Vector:
+    """Return the half-width for each of LEVELS, as far as the residuals can vouch for them.
+
+    For n held-out residuals, the ceil(level (n + 1))-th smallest size covers a fresh row with
+    at least that probability. `residuals` is (dealings, rows); a row counts once in all.
+    """
+    sizes = np.abs(residuals).ravel()
+    order = np.argsort(sizes)
+    counts = np.cumsum(np.tile(as_counts(weights) / len(residuals), len(residuals))[order])
+    ranks = np.searchsorted(counts, LEVELS * (counts[-1] + 1) * (1 - 1e-12))
+    return sizes[order[ranks[ranks < len(order)]]]
+
+
+def smearing_factor(log_residuals: Vector, weights: Vector) -> float:
+    """Return Duan's factor, which turns exp(a prediction of log y) into a prediction of y."""
+    return float(np.average(np.exp(log_residuals.clip(max=100)), weights=weights))

@@ -1,0 +1,133 @@
+"""Scoring a grid of alphas on the folds, for any of the penalties."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from ridgeway.numerics.arrays import Matrix, Vector
+from ridgeway.numerics.folds import Folds, Trial
+from ridgeway.numerics.problem import Path, Problem, squared_errors
+from ridgeway.numerics.selection import Rule, Score, finite_errors, pick_alpha
+from ridgeway.records import record
+
+AUTO_COUNT = 100
+_WIDENINGS = 2
+_WIDENING_COUNT = 33
+
+# Takes a problem, falling alphas, and that problem's solutions at larger alphas, if any.
+Solver: TypeAlias = Callable[[Problem, Vector, Path | None], Path]
+
+
+@record
+class Curve:
+    """How one degree and one kind of penalty score along a grid of rising alphas."""
+
+    degree: int
+    l1_ratio: float
+    alphas: Vector
+    squared_errors: Matrix  # (alphas, dealings, folds)
+    weights: Matrix  # (dealings, folds)
+    target_variance: float
+    train_r2: Vector
+    coef_abs_sum: Vector
+    # The largest coefficients along the grid, on the whole training set, for plots.
+    traced_terms: tuple[int, ...]
+    traces: Matrix  # (alphas, traced terms)
+    # Whether the largest alpha zeroes every term, so that nothing lies beyond it.
+    ends_empty: bool
+
+    def score(self, index: int) -> Score:
+        return Score(self.squared_errors[index], self.weights, self.target_variance)
+
+    def pick(self, rule: Rule, dealings: slice = slice(None)) -> int:
+        """Return the position of the alpha that `rule` picks, by all dealings or by some."""
+        sums, weights = self.squared_errors[:, dealings], self.weights[dealings]
+        mse = sums.sum(axis=(1, 2)) / weights.sum()
+        best = Score(sums[np.argmin(mse)], weights, self.target_variance)
+        if rule == "one_se":
+            return pick_alpha(self.alphas, np.sqrt(mse), best.se + 1e-10 * best.rmse)
+        return pick_alpha(self.alphas, mse, best.rounding)
+
+    @property
+    def open_end(self) -> int:
+        """-1 or 1 if the best alpha is the smallest or largest and more could lie beyond; or 0."""
+        best = self.pick("best")
+        if len(self.alphas) > 1 and best == 0 and self.alphas[0] > 0:
+            return -1
+        return int(len(self.alphas) > 1 and best == len(self.alphas) - 1 and not self.ends_empty)
+
+
+@record
+class _Stretch:
+    """The results for some consecutive falling alphas."""
+
+    alphas: Vector
+    paths: tuple[Path, ...]  # the whole training set's, then each trial's (if kept)
+    errors: Matrix  # (alphas, dealings, folds)
+
+
+def sweep(
+    folds: Folds, degree: int, l1_ratio: float, alphas: Vector, solve: Solver, *, widen: bool
+) -> tuple[Curve, Callable[[int, int], Path]]:
+    """Score `alphas`, widening an evenly spaced log grid if asked and the best is at an open end.
+
+    Also returns `solution(position, index)`: what the solver found for the training set at
+    that position of `Folds.map`, at the curve's alpha of that index. Only sparse fits keep it.
+    """
+
+    def score(alphas: Vector, above: _Stretch | None) -> _Stretch:
+        def work(position: int, trial: Trial) -> tuple[Path | None, Matrix]:
+            known = above.paths[position] if above and l1_ratio else None
+            path = solve(trial.problem(degree), alphas, known)
+            errors = trial.held_errors(path, degree).reshape(-1, len(alphas))
+            return path if l1_ratio or position == 0 else None, errors
+
+        results = folds.map(work, f"Fitting degree {degree}", folds.training)
+        errors = finite_errors(np.concatenate([errors for _, errors in results]))
+        paths = tuple(path for path, _ in results if path is not None)
+        return _Stretch(alphas, paths, errors.T.reshape(len(alphas), *folds.held_weights.shape))
+
+    stretches = [score(np.unique(alphas)[::-1], None)]
+    curve = _curve(folds, degree, l1_ratio, stretches)
+    for _ in range(_WIDENINGS if widen else 0):
+        steps = (curve.alphas[-1] / curve.alphas[-2]) ** np.arange(1, _WIDENING_COUNT + 1)
+        if curve.open_end < 0:
+            stretches.append(score(curve.alphas[0] / steps, stretches[-1]))
+        elif curve.open_end > 0:
+            stretches.insert(0, score(curve.alphas[-1] * steps[::-1], None))
+        else:
+            break
+        curve = _curve(folds, degree, l1_ratio, stretches)
+
+    places = [(part, row) for part in stretches for row in range(len(part.alphas))][::-1]
+
+    def solution(position: int, index: int) -> Path:
+        stretch, row = places[index]
+        path = stretch.paths[position]
+        return Path(path.used, path.coef[row : row + 1], path.level[row : row + 1])
+
+    return curve, solution
+
+
+def _curve(folds: Folds, degree: int, l1_ratio: float, stretches: Sequence[_Stretch]) -> Curve:
+    training, problem = folds.training.training, folds.training.problem(degree)
+    terms = folds.basis.model_terms(degree)
+    paths = [stretch.paths[0] for stretch in stretches]
+    coef = np.concatenate([path.dense(len(terms)) for path in paths])[::-1]
+    residual = np.concatenate([squared_errors(path, training.factor, terms) for path in paths])
+    sizes = np.abs(coef)
+    traced = np.sort(np.argsort(-sizes.mean(axis=0).round(12), kind="stable")[:12])
+    return Curve(
+        degree=degree,
+        l1_ratio=l1_ratio,
+        alphas=np.concatenate([stretch.alphas for stretch in stretches])[::-1],
+        squared_errors=np.concatenate([stretch.errors for stretch in stretches])[::-1].copy(),
+        weights=folds.held_weights,
+        target_variance=folds.held_variance,
+        train_r2=1 - residual[::-1] / (training.weight * training.moments.deviation[-1] ** 2),
+        coef_abs_sum=sizes.sum(axis=1),
+        traced_terms=tuple(traced.tolist()),
+        traces=coef[:, traced],
+        ends_empty=not problem.penalised_part(coef[-1]).any(),
+    )
