@@ -1,0 +1,52 @@
+"""Moving typed columns between Arrow and NumPy."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from ridgeway.numerics.arrays import Mask, Matrix
+
+TIMESTAMP = pa.timestamp("us")
+MICROSECONDS_A_DAY = 86_400_000_000
+
+
+def rows_per_partition(columns: int) -> int:
+    """Return how many rows to handle at once: about 16 MB of numbers."""
+    return int(np.clip(2**21 // max(columns, 1), 2**11, 2**17))
+
+
+def to_numpy(array: pa.Array) -> np.ndarray:
+    values: np.ndarray = array.to_numpy(zero_copy_only=False)
+    return values
+
+
+def to_mask(array: pa.Array) -> Mask:
+    return to_numpy(array.fill_null(False))
+
+
+def as_floats(column: pa.Array) -> pa.Array:
+    """Return numbers as they are, booleans as 0 and 1, and dates as days since 1970."""
+    if pa.types.is_timestamp(column.type):
+        ticks = to_numpy(column.cast(pa.int64()).cast(pa.float64(), safe=False))
+        return pa.array(ticks / MICROSECONDS_A_DAY)
+    return column.cast(pa.float64())
+
+
+def numbers(batch: pa.RecordBatch, names: Sequence[str]) -> Matrix:
+    """Return these columns as floats, shape (columns, rows), with NaN where one is missing."""
+    if not names or not batch.num_rows:
+        return np.empty((len(names), batch.num_rows))
+    chosen = batch.select(names)
+    if set(chosen.schema.types) != {pa.float64()}:
+        chosen = pa.record_batch([as_floats(column) for column in chosen.columns], names=names)
+    matrix: Matrix = chosen.to_tensor(null_to_nan=True, row_major=False).to_numpy().T
+    return matrix
+
+
+def labels(column: pa.Array) -> pa.Array:
+    """Return a column as levels: text as it is, numbers in their shortest form, '' if missing."""
+    if column.type != pa.string():
+        values = to_numpy(as_floats(column)) + 0.0
+        column = pa.array(values, mask=np.isnan(values)).cast(pa.string())
+    return column.fill_null("")

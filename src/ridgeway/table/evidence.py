@@ -1,0 +1,56 @@
+"""What a column's cells say about its type. Evidence from partitions adds up."""
+
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
+
+K = TypeVar("K", bound=Hashable)
+
+# A column with no more distinct values than this may well be levels.
+FEW_VALUES = 20
+
+
+class Cell(NamedTuple):
+    row: int
+    text: str
+
+
+@dataclass
+class Evidence:
+    """A style is a way to read cells: a decimal mark, an order of date parts, or 'boolean'."""
+
+    present: int = 0
+    readable: Counter[str] = field(default_factory=Counter)
+    first_unreadable: dict[str, Cell] = field(default_factory=dict)
+    # For a pair of styles, the first cell that both can read, but differently.
+    first_dispute: dict[tuple[str, str], Cell] = field(default_factory=dict)
+    units: Counter[str] = field(default_factory=Counter)
+    first_with_unit: dict[str, Cell] = field(default_factory=dict)
+    some_values: set[str] = field(default_factory=set)
+    zero_padded: bool = False
+    fractional: bool = False
+    # Whole numbers too long for a float to tell apart.
+    overlong: bool = False
+
+    def absorb(self, later: "Evidence", first_row: int) -> None:
+        """Add the evidence of the rows that start at `first_row`."""
+        self.present += later.present
+        self.readable.update(later.readable)
+        self.units.update(later.units)
+        _keep_first(self.first_unreadable, later.first_unreadable, first_row)
+        _keep_first(self.first_dispute, later.first_dispute, first_row)
+        _keep_first(self.first_with_unit, later.first_with_unit, first_row)
+        if len(self.some_values) <= FEW_VALUES:
+            self.some_values |= later.some_values
+        self.zero_padded |= later.zero_padded
+        self.fractional |= later.fractional
+        self.overlong |= later.overlong
+
+    def reads_all(self, style: str) -> bool:
+        return self.readable[style] == self.present
+
+
+def _keep_first(known: dict[K, Cell], later: dict[K, Cell], first_row: int) -> None:
+    for key, cell in later.items():
+        known.setdefault(key, Cell(first_row + cell.row, cell.text))

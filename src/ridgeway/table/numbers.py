@@ -1,0 +1,64 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5, $12, 12%, (12), 12 kg."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ridgeway.numerics.arrays import Vector
+from ridgeway.table.arrow import to_mask, to_numpy
+
+MARKS = (".", ",")
+
+_MINUS = "-−‐–▲△"  # noqa: RUF001
+_PARTS = (
+    rf"^(?P<open>\()?(?P<sign>[{_MINUS}+])? ?(?P<before>[a-z]{{0,2}}\p{{Sc}})? ?"
+    rf"(?P<inner>[{_MINUS}(])?(?P<digits>\d(?:[\d.,'’ ]*[\d.])?|[.,]\d+)(?P<power>e[-+]?\d+)?"  # noqa: RUF001
+    r" ?(?P<after>[\p{Sc}%°\pL][\p{Sc}%°\pL/. ]{0,11}[23]?)?(?P<minus>-)?(?P<close>\))?$"
+)
+# Groups of two are India's; the last group always has three digits.
+_GROUPED = r"[1-9]\d{{0,2}}(?:[{other} '’]\d{{2,3}})*[{other} '’]\d{{3}}"  # noqa: RUF001
+
+
+def other_mark(mark: str) -> str:
+    return "," if mark == "." else "."
+
+
+def grouped_pattern(mark: str) -> str:
+    """Return the pattern of a whole number with thousands, where `mark` is the decimal mark."""
+    return _GROUPED.format(other=other_mark(mark))
+
+
+def parse_numbers(folded: pa.Array) -> tuple[dict[str, Vector], pa.Array]:
+    """Return each cell's value under each decimal mark (NaN if it has none), and its unit.
+
+    `folded` is trimmed, lower-case NFKC text.
+    """
+    matched = pc.extract_regex(folded, _PARTS)
+    part = {
+        field.name: column.fill_null("")
+        for field, column in zip(matched.type, matched.flatten(), strict=True)
+    }
+
+    def is_one_of(name: str, texts: str) -> np.ndarray:
+        return to_mask(pc.is_in(part[name], pa.array(list(texts))))
+
+    opened = is_one_of("open", "(") | is_one_of("inner", "(")
+    minuses = sum(is_one_of(name, _MINUS).astype(int) for name in ("sign", "inner", "minus"))
+    well_formed = (opened == is_one_of("close", ")")) & (minuses + opened <= 1)
+    sign = np.where(opened | (minuses > 0), -1.0, 1.0)
+    divisor = np.where(is_one_of("after", "%"), 100.0, 1.0)
+    values = {}
+    for mark in MARKS:
+        pattern = rf"^(?:(?:\d+|{grouped_pattern(mark)})(?:[{mark}]\d*)?|[{mark}]\d+)$"
+        is_valid = to_mask(pc.match_substring_regex(part["digits"], pattern)) & well_formed
+        digits = pc.replace_substring_regex(part["digits"], rf"[^\d{mark}]", "")
+        text = pc.binary_join_element_wise(
+            pc.replace_substring(digits, ",", "."), part["power"], ""
+        )
+        values[mark] = (
+            sign * to_numpy(pc.if_else(is_valid, text, None).cast(pa.float64())) / divisor
+        )
+    endless = to_mask(pc.match_substring_regex(folded, r"^[-+]?(inf|infinity|∞)$"))
+    for value in values.values():
+        value[endless] = np.inf
+    return values, pc.binary_join_element_wise(part["before"], part["after"], "")

@@ -1,0 +1,96 @@
+"""A typed table as partitions, and the one way to pass over its rows."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from ridgeway.errors import UserError
+from ridgeway.table.cluster import runner_for
+from ridgeway.table.schema import Schema
+
+R = TypeVar("R")
+
+
+class Partition(Protocol):
+    @property
+    def rows(self) -> int: ...
+
+    def __call__(self, names: Sequence[str]) -> pa.RecordBatch:
+        """Return these columns, typed."""
+
+
+@dataclass(frozen=True)
+class InMemory:
+    batch: pa.RecordBatch
+
+    @property
+    def rows(self) -> int:
+        return len(self.batch)
+
+    def __call__(self, names: Sequence[str]) -> pa.RecordBatch:
+        return self.batch.select(names)
+
+
+@dataclass(frozen=True)
+class _TypedOnReading:
+    """Part of the user's own folder, which is not copied."""
+
+    raw: Partition
+    styles: dict[str, str]
+    missing: Sequence[str]
+
+    @property
+    def rows(self) -> int:
+        return self.raw.rows
+
+    def __call__(self, names: Sequence[str]) -> pa.RecordBatch:
+        from ridgeway.table.cells import cells_of
+
+        raw = self.raw(names)
+        columns = [cells_of(raw[name], self.missing).read(self.styles[name]) for name in names]
+        return pa.record_batch(columns, names=names)
+
+
+@dataclass(frozen=True)
+class Table:
+    schema: Schema
+    partitions: Sequence[Partition]
+
+    def map(
+        self, work: Callable[..., R], names: Sequence[str], *per_row: np.ndarray, label: str
+    ) -> Iterator[R]:
+        """Yield `work(batch, *per_row)` for each partition, in order.
+
+        The last axis of each `per_row` array is cut to the partition's rows. `work` may run on
+        another machine, so it should return something small.
+        """
+        names = list(dict.fromkeys(names))
+        ends = np.cumsum([partition.rows for partition in self.partitions])
+        tasks = [
+            (partition, [array[..., end - partition.rows : end] for array in per_row])
+            for partition, end in zip(self.partitions, ends, strict=True)
+        ]
+        run = runner_for(self.schema.folder is not None)
+        return run(partial(_on_partition, work, names), tasks, label)
+
+
+def _on_partition(work: Callable[..., R], names: Sequence[str], task: tuple[Partition, Any]) -> R:
+    partition, arrays = task
+    return work(partition(names), *arrays)
+
+
+def folder_table(schema: Schema) -> Table:
+    """Return the table that stays in the user's folder of Parquet files."""
+    from ridgeway.table.parquet import FolderSource
+
+    assert schema.folder is not None
+    styles = {column.name: column.style for column in schema.columns}
+    parts = FolderSource(Path(schema.folder), styles).parts()
+    if sum(part.rows for part in parts) != schema.rows:
+        raise UserError(f"{schema.folder} changed after it was read.\nRun it again.")
+    return Table(schema, [_TypedOnReading(part, styles, schema.habits.missing) for part in parts])

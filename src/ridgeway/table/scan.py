@@ -1,0 +1,146 @@
+"""The pass that types a table. A column's type holds for the whole file, not for a sample."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from typing import NamedTuple, Protocol
+
+import pyarrow as pa
+
+from ridgeway import limits
+from ridgeway.errors import UserError, quoted
+from ridgeway.settings.sections import Reading
+from ridgeway.table.cells import cells_of
+from ridgeway.table.cluster import runner_for
+from ridgeway.table.evidence import Evidence
+from ridgeway.table.infer import Need, infer_columns
+from ridgeway.table.profile import Profile, profile_of
+from ridgeway.table.schema import Column, Fault
+from ridgeway.table.source import Part, Source
+
+# Enough rows to tell IDs and free text from levels.
+HEAD_ROWS = 2_000
+
+
+class Sink(Protocol):
+    """Takes the rows as they are typed."""
+
+    def restart(self) -> None:
+        """Forget any rows so far. Called before each pass."""
+
+    def write(self, raw: pa.RecordBatch, typed: pa.RecordBatch) -> None: ...
+
+
+class Scan(NamedTuple):
+    columns: tuple[Column, ...]
+    profile: Profile
+    head: pa.RecordBatch
+    # The styles that the cells proved, for settling doubts in a later file.
+    habits: Reading
+
+
+class _Examined(NamedTuple):
+    evidence: list[Evidence]
+    profile: Profile
+    rows: tuple[pa.RecordBatch, pa.RecordBatch] | None
+
+
+def scan(
+    source: Source,
+    needs: Mapping[str, Need],
+    reading: Reading,
+    sink: Sink | None,
+    *,
+    required: Collection[str] = (),
+    habits: Reading | None = None,
+    on_first_guess: Callable[[Sequence[Column]], None] = lambda _: None,
+) -> Scan:
+    """Type every column and hand the rows to `sink`. A fault in a `required` column stops it.
+
+    The first partition's types are tried on all the rows. Only if the whole file then says
+    otherwise is it read again.
+    """
+    habits = habits or Reading()
+    expected = {habits.decimal, source.usual_decimal} - {None}
+    habits = replace(habits, decimal=expected.pop() if len(expected) == 1 else None)
+
+    def infer(evidence: Sequence[Evidence]) -> tuple[Column, ...]:
+        return infer_columns(dict(zip(source.names, evidence, strict=True)), needs, reading, habits)
+
+    rest = iter(source.parts())
+    first = next(rest, None)
+    if first is None:
+        raise UserError(f"{source.label} has column names but no rows.\nExport it again.")
+    parts = source.parts() if source.is_folder else chain([first], rest)
+    raw_head = first()[:HEAD_ROWS]
+    head_cells = [cells_of(column, reading.missing) for column in raw_head.columns]
+    columns = infer([cells.evidence() for cells in head_cells])
+    on_first_guess(columns)
+    while True:
+        styles = [column.style for column in columns]
+        work = partial(_examine, styles, reading.missing, sink is not None)
+        if sink:
+            sink.restart()
+        evidence: list[Evidence] = []
+        profile = None
+        run = runner_for(source.is_folder and sink is None)
+        for examined in run(work, parts, "Reading partitions"):
+            if profile is None:
+                evidence, profile = examined.evidence, examined.profile
+            else:
+                for known, later in zip(evidence, examined.evidence, strict=True):
+                    known.absorb(later, profile.rows)
+                profile.absorb(examined.profile)
+            if sink and examined.rows:
+                sink.write(*examined.rows)
+        assert profile is not None
+        columns = _with_size_faults(infer(evidence), profile)
+        raise_faults([column for column in columns if column.name in required], source)
+        if source.is_laid_out and not source.ends_with_sums and profile.ends_with_sums():
+            source.ends_with_sums = True
+        elif styles == [column.style for column in columns]:
+            typed = [cells.read(style) for cells, style in zip(head_cells, styles, strict=True)]
+            head = pa.record_batch(typed, names=source.names)[: profile.rows]
+            return Scan(columns, profile, head, _habits(columns, evidence, reading))
+        parts = source.parts()
+
+
+def raise_faults(columns: Sequence[Column], source: Source) -> None:
+    faults = [column.fault for column in columns if column.fault]
+    if faults:
+        fault = min(faults, key=lambda fault: fault.row)
+        place = source.place(fault.row) if fault.row >= 0 else source.label
+        raise UserError(f"{place}: {fault.finding}.\n{fault.remedy}")
+
+
+def _examine(styles: Sequence[str], missing: Sequence[str], keep: bool, part: Part) -> _Examined:
+    raw = part()
+    cells = [cells_of(column, missing) for column in raw.columns]
+    columns = [column.read(style) for column, style in zip(cells, styles, strict=True)]
+    typed = pa.record_batch(columns, names=raw.schema.names)
+    evidence = [column.evidence() for column in cells]
+    return _Examined(evidence, profile_of(typed), (raw, typed) if keep else None)
+
+
+def _with_size_faults(columns: tuple[Column, ...], profile: Profile) -> tuple[Column, ...]:
+    checked = list(columns)
+    for place, cell in profile.first_too_large.items():
+        name = quoted(columns[place].name)
+        finding = f"{name} holds {cell.text}; the limit is ±{limits.MAGNITUDE:g}"
+        remedy = "Correct the cell, or list its value under data.missing."
+        checked[place] = replace(columns[place], fault=Fault(cell.row, finding, remedy))
+    return tuple(checked)
+
+
+def _habits(columns: Sequence[Column], evidence: Sequence[Evidence], reading: Reading) -> Reading:
+    proved = {
+        column.style
+        for column, found in zip(columns, evidence, strict=True)
+        if found.first_dispute or column.style in (",", "mdy")
+    }
+    return Reading(
+        decimal="," if "," in proved else None,
+        date_order="dmy" if "dmy" in proved else "mdy" if "mdy" in proved else reading.date_order,
+        missing=reading.missing,
+    )

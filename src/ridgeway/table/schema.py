@@ -1,0 +1,60 @@
+"""What is known about a table once it has been read."""
+
+from typing import Literal, TypeAlias
+
+from ridgeway.records import record
+from ridgeway.settings.sections import Reading
+
+Kind: TypeAlias = Literal["number", "boolean", "date", "text"]
+
+
+@record
+class Fault:
+    """Why a column cannot be used as it stands. It stops a run only if the column is needed."""
+
+    row: int
+    finding: str
+    remedy: str
+    # So much of the column is affected that it was hardly meant as an input.
+    is_widespread: bool = False
+
+
+@record
+class Column:
+    name: str
+    kind: Kind
+    # How its cells are read: a decimal mark, an order of date parts, 'boolean' or 'text'.
+    style: str
+    fault: Fault | None = None
+    remark: str = ""
+
+
+@record
+class Roles:
+    """What each column is for."""
+
+    target: str
+    weight: str | None
+    features: tuple[str, ...]
+    categorical: tuple[str, ...]
+    unpenalized: tuple[str, ...]
+    max_levels: int
+    # Every other column, with the reason.
+    left_out: dict[str, str]
+
+
+@record
+class Schema:
+    rows: int
+    columns: tuple[Column, ...]
+    roles: Roles
+    # Lines of the file that are not rows of the table, counted by their kind.
+    skipped: dict[str, int]
+    # What a later file from the same source may be assumed to share with this one.
+    habits: Reading
+    # The folder of Parquet files that holds the rows, if they are read in place.
+    folder: str | None = None
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        return {column.name: column.kind for column in self.columns}
