@@ -1,0 +1,1 @@
+"""A fitted model: its encoding of columns, its file and its predictions."""

@@ -1,0 +1,29 @@
+"""From typed Arrow columns to the arrays that an encoding works on."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ridgeway.model.encoding import CALENDAR, MISSING_LEVEL, UNSEEN, Encoding, Rows
+from ridgeway.table.arrow import TIMESTAMP, labels, numbers, to_numpy
+
+
+def levels_of(batch: pa.RecordBatch, column: str, part: str) -> pa.Array:
+    """Return each row's level: the column's own value, or a calendar part of its date."""
+    if not part:
+        return labels(batch[column])
+    dates = batch[column].cast(TIMESTAMP)
+    if part == "month":
+        positions = pc.subtract(pc.month(dates), 1)
+    else:
+        positions = pc.day_of_week(dates) if part == "weekday" else pc.hour(dates)
+    return pa.array(CALENDAR[part]).take(positions).fill_null(MISSING_LEVEL)
+
+
+def encode(batch: pa.RecordBatch, encoding: Encoding) -> Rows:
+    codes = np.empty((len(encoding.categories), batch.num_rows), dtype=np.int32)
+    for own, kind in zip(codes, encoding.categories, strict=True):
+        known = pa.array(kind.levels, pa.string())
+        found = pc.index_in(levels_of(batch, kind.column, kind.part), known)
+        own[:] = to_numpy(found.fill_null(UNSEEN))
+    return Rows(numbers(batch, encoding.inputs), codes)

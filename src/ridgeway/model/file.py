@@ -1,0 +1,85 @@
+"""Model files: JSON with a format version."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ridgeway import limits
+from ridgeway.errors import UserError, quoted
+from ridgeway.files import write_bytes
+from ridgeway.model.encoding import CALENDAR
+from ridgeway.model.fitted import FORMAT, Family, Model
+from ridgeway.numerics.intervals import LEVELS
+from ridgeway.numerics.polynomial import term_count
+from ridgeway.records import from_json, to_json
+
+
+class _Header(msgspec.Struct):
+    format: Any
+    fitted: bool = True
+
+
+def write_model(path: Path, model: Model) -> None:
+    write_bytes(path, to_json(model))
+
+
+def write_unfitted(path: Path, family: Family) -> None:
+    """Write the file of a family that the params do not ask for. DVC needs every output."""
+    reason = "lasso.l1_ratios does not ask for this family"
+    write_bytes(path, to_json({"format": FORMAT, "family": family, "fitted": False, "why": reason}))
+
+
+def read_model(path: Path) -> Model:
+    if not path.is_file():
+        raise UserError(f"There is no model at {path}.\nRun `dvc repro`, or give a model's path.")
+    content = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+    try:
+        header = from_json(content, _Header)
+        if header.format != FORMAT:
+            raise UserError(
+                f"{path} has model format {quoted(header.format)}; this Ridgeway reads format "
+                f"{FORMAT}.\nInstall the Ridgeway that wrote it, or a later one."
+            )
+        if not header.fitted:
+            raise UserError(
+                f"{path} holds no model: lasso.l1_ratios does not ask for that family.\n"
+                "Add its ratio there and run `dvc repro`, or use another model."
+            )
+        model = from_json(content, Model)
+        _check(model)
+    except (msgspec.DecodeError, UnicodeError, OverflowError, RecursionError) as error:
+        raise UserError(
+            f"{path} is damaged, or is not a Ridgeway model: {error}.\n"
+            "Restore it, or make it again with `dvc repro`."
+        ) from error
+    return model
+
+
+def _check(model: Model) -> None:
+    """Raise unless the model's parts fit together."""
+    encoding = model.encoding
+    inputs = len(encoding.inputs)
+
+    def require(holds: object, part: str) -> None:
+        if not holds:
+            raise msgspec.ValidationError(f"`{part}` does not fit the rest")
+
+    require(1 <= model.degree <= limits.DEGREE, "degree")
+    require(all(0 <= index < inputs for index in encoding.flagged), "flagged")
+    require(set(encoding.dates) <= set(encoding.inputs), "dates")
+    require(len(set(encoding.inputs)) == inputs and encoding.columns, "inputs")
+    for kind in encoding.categories:
+        sizes = ((len(kind.levels),), (len(kind.levels) + 1,))
+        require(kind.levels and kind.shares.shape in sizes, "shares")
+        is_date = kind.part in CALENDAR and kind.column in encoding.dates
+        require(is_date or (not kind.part and kind.column not in encoding.inputs), "part")
+    for part in ("fill", "low", "high", "clip_low", "clip_high", "mean", "scale"):
+        values = getattr(model if part in ("mean", "scale") else encoding, part)
+        require(values is None or values.shape == (inputs,), part)
+    terms = term_count(inputs, model.degree) + len(encoding.indicator_columns)
+    require(model.coef.shape == model.original_units.coef.shape == (terms,), "coef")
+    require(model.terms == encoding.term_names(model.degree), "terms")
+    require((model.scale > 0).all() and model.smearing > 0, "scale")
+    widths = model.interval_widths
+    require(widths.ndim == 1 and 0 < len(widths) <= len(LEVELS), "interval_widths")

@@ -1,0 +1,1 @@
+"""What each stage computes. The stage scripts and the Python API both call these."""

@@ -1,0 +1,145 @@
+"""Findings about the training rows: constants, duplicates, and a target that leaks."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from ridgeway.errors import counted, listed, quoted
+from ridgeway.numerics.arrays import Indices, Matrix, Vector, norms, reciprocal
+from ridgeway.numerics.dealing import scramble
+from ridgeway.steps.results import Finding, Scaler
+from ridgeway.steps.sample import Sample
+
+# The share of the target's variance that a sum of features may leave, and still give it away.
+_NEARLY_ALL = 1e-3
+_LEAK_ROWS = 2_000
+
+
+def check_data(scaler: Scaler, sample: Sample) -> tuple[Finding, ...]:
+    positions = np.flatnonzero(sample.is_training)
+    rows, target = sample.rows.take(positions), sample.target[positions]
+    findings = [*_idle_columns(scaler), *_levels(scaler)]
+    if len(rows) > 3:
+        values = scaler.encoding.prepared(rows, 1)
+        findings += _repeated_rows(values, rows.codes, target, sample.row_numbers[positions])
+        values -= values.mean(axis=1, keepdims=True)
+        inverse = reciprocal(norms(values)) * (scaler.deviation > 0)
+        values *= inverse[:, None]
+        findings += _duplicates(scaler, values, rows.codes)
+        step = 1 + len(rows) // _LEAK_ROWS
+        findings += _leak(scaler, values[:, ::step], inverse, target[::step])
+    return tuple(findings)
+
+
+def _names(names: list[str]) -> str:
+    return listed([quoted(name) for name in names])
+
+
+def _idle_columns(scaler: Scaler) -> Iterator[Finding]:
+    encoding = scaler.encoding
+    if scaler.empty:
+        text = f"Empty in every training row, so with coefficient 0: {_names([*scaler.empty])}."
+        yield Finding("empty_columns", text)
+    flat = [encoding.inputs[index] for index in np.flatnonzero(scaler.deviation == 0)]
+    flat = [name for name in flat if name not in scaler.empty]
+    flat += [kind.name for kind in encoding.categories if len(kind.shares) == 1]
+    if flat:
+        text = f"Constant in the training rows, so with coefficient 0: {_names(flat)}."
+        yield Finding("constant_columns", text)
+
+
+def _levels(scaler: Scaler) -> Iterator[Finding]:
+    for kind in scaler.encoding.categories:
+        if kind.is_pooled:
+            yield Finding(
+                "pooled_levels",
+                f"{quoted(kind.name)} has more levels than data.max_levels ({len(kind.levels)}). "
+                f"The rarest, {kind.shares[-1]:.1%} of the rows, share the level (other).",
+            )
+        spellings = defaultdict(list)
+        for level in kind.levels:
+            spellings[level.casefold()].append(level)
+        if alike := [level for same in spellings.values() if len(same) > 1 for level in same]:
+            yield Finding(
+                "similar_levels",
+                f"{quoted(kind.name)} has levels that differ only in letter case, and they count "
+                f"as different: {_names(alike)}.",
+            )
+
+
+def _repeated_rows(
+    values: Matrix, codes: Indices, target: Vector, numbers: Indices
+) -> list[Finding]:
+    hashes = np.zeros(len(target), dtype=np.uint64)
+    for block in (target[None], codes.astype(np.float64), values):
+        bits = block.view(np.uint64)
+        factors = scramble(np.arange(len(block), dtype=np.uint64), 0, 0) | np.uint64(1)
+        hashes = scramble(hashes + factors @ (bits ^ (bits >> np.uint64(32))), 0, 0)
+    _, first, kinds = np.unique(hashes, return_index=True, return_inverse=True)
+    repeats = np.flatnonzero(first[kinds] != np.arange(len(target)))
+    if not len(repeats):
+        return []
+    examples = [
+        f"{numbers[row] + 1} repeats {numbers[first[kinds[row]]] + 1}" for row in repeats[:3]
+    ]
+    text = (
+        f"Of {counted(len(target), 'training row')} checked, {len(repeats):,} repeat an earlier "
+        f"one (row {', '.join(examples)}). If they are copies, the scores are too kind: remove "
+        "them, or group them with split.column."
+    )
+    return [Finding("duplicate_rows", text)]
+
+
+def _duplicates(scaler: Scaler, unit: Matrix, codes: Indices) -> list[Finding]:
+    """Find inputs that are the same but for their units, and categories with the same groups."""
+    encoding = scaler.encoding
+    # Copies have the same shadow on any line, so only neighbours by shadow need comparing.
+    shadows = np.abs(unit @ np.cos(np.arange(unit.shape[1]) ** 2.0))
+    order = np.argsort(shadows.round(9), kind="stable")
+    close = np.flatnonzero(np.diff(shadows[order]) < 1e-2)
+    alike = np.abs(np.einsum("ij,ij->i", unit[order[close]], unit[order[close + 1]])) > 1 - 1e-6
+    pairs = [sorted(order[[place, place + 1]]) for place in close[alike]]
+    named = [(encoding.inputs[one], encoding.inputs[other]) for one, other in sorted(pairs)]
+    known: dict[bytes, str] = {}
+    for kind, own in zip(encoding.categories, codes, strict=True):
+        _, first, levels = np.unique(own, return_index=True, return_inverse=True)
+        twin = known.setdefault(first[levels].tobytes(), kind.name)
+        if twin != kind.name and len(first) > 1:
+            named.append((twin, kind.name))
+    if not named:
+        return []
+    text = (
+        "These columns carry the same information, so they share one effect: "
+        f"{listed([f'{quoted(one)} and {quoted(other)}' for one, other in named])}. One of each will do."
+    )
+    return [Finding("duplicate_columns", text)]
+
+
+def _leak(scaler: Scaler, values: Matrix, units: Vector, target: Vector) -> list[Finding]:
+    """Look for a few inputs whose weighted sum is the target, taking the most useful one next."""
+    values = values - values.mean(axis=1, keepdims=True)
+    centred = target - target.mean()
+    residual, total = centred, centred @ centred
+    chosen: list[int] = []
+    most = min(len(values), len(target) // 4, max(8, 20_000_000 // max(values.size, 1)), 40)
+    while len(chosen) < most and residual @ residual > 1e-9 * total:
+        chosen.append(int(np.argmax(np.abs(values @ residual))))
+        picked = values[chosen]
+        coef = np.linalg.lstsq(picked @ picked.T, picked @ centred)[0]
+        residual, before = centred - coef @ picked, residual @ residual
+        if residual @ residual > 0.99 * before:
+            break
+    if not chosen or residual @ residual > _NEARLY_ALL * total:
+        return []
+    matters = np.abs(coef) * norms(values[chosen]) > 0.01 * np.sqrt(total)
+    parts = [
+        f"{slope * units[index]:.3g} × {quoted(scaler.encoding.inputs[index])}"
+        for index, slope in sorted(zip(np.array(chosen)[matters], coef[matters], strict=True))
+    ]
+    text = (
+        f"{quoted(scaler.target)} is, or nearly is, a {'sum' if len(parts) > 1 else 'copy'} of "
+        f"other columns: {listed(parts)}. If those are not known before the target is, the scores "
+        "mean nothing: take them off data.features."
+    )
+    return [Finding("leak", text)]

@@ -1,0 +1,51 @@
+"""Choosing among the families by validation error, and findings about the models."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from ridgeway.errors import quoted
+from ridgeway.model.fitted import Family
+from ridgeway.numerics.selection import pick_simplest
+from ridgeway.steps.results import Finding, TestErrors, Validation
+
+_SIMPLEST_FIRST: tuple[Family, ...] = ("lasso", "elastic_net", "ridge", "linear")
+
+
+def choose_model(
+    target: str,
+    validations: Mapping[Family, Validation],
+    tests: Mapping[Family, TestErrors],
+    earlier_findings: Sequence[Finding],
+) -> tuple[Family, tuple[Finding, ...]]:
+    """Return the best family and all the run's findings. `tests` play no part in the choice."""
+    rivals = [validations[family] for family in _SIMPLEST_FIRST if family in validations]
+    best = rivals[
+        pick_simplest([own.score for own in rivals], [own.degree for own in rivals])
+    ].family
+    return best, (*earlier_findings, *_findings(target, validations, best, tests[best]))
+
+
+def _findings(
+    target: str, validations: Mapping[Family, Validation], best: Family, test: TestErrors
+) -> Iterator[Finding]:
+    chosen = validations[best]
+    if not chosen.score.clearly_beats(chosen.score_of_mean):
+        yield Finding(
+            "no_better_than_mean",
+            f"The best model is no better than the mean of {quoted(target)}: its validation RMSE "
+            f"is {chosen.score.rmse:.4g}, and the mean's is {chosen.score_of_mean.rmse:.4g}. "
+            "These features say little about the target.",
+        )
+    for family, own in validations.items():
+        if own.open_end:
+            key = "ridge.alphas" if family == "ridge" else "lasso.alphas"
+            end, beyond = ("smallest", "weaker") if own.open_end < 0 else ("largest", "stronger")
+            yield Finding(
+                "alpha_at_edge",
+                f"The best alpha for {family.replace('_', ' ')} is at the edge of the grid: the "
+                f"{end} tried. A {beyond} penalty may do better; extend {key} to see.",
+            )
+    if not test.of_own_mean.any():
+        yield Finding(
+            "constant_test_target",
+            f"{quoted(target)} is the same in every test row, so the test scores have no R².",
+        )

@@ -1,0 +1,159 @@
+"""From a chosen degree and alpha to a model, with what its held-out rows say about it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ridgeway.model.fitted import FORMAT, Family, Model, evaluate, in_target_units, original_units
+from ridgeway.numerics.arrays import Indices, Matrix, Vector
+from ridgeway.numerics.dealing import checksum
+from ridgeway.numerics.folds import Folds, Trial
+from ridgeway.numerics.intervals import conformal_widths, smearing_factor
+from ridgeway.numerics.problem import Fit, Path, fit_at
+from ridgeway.numerics.selection import Score, finite_errors, pick_simplest
+from ridgeway.numerics.sweep import Curve
+from ridgeway.settings.sections import SelectSettings
+from ridgeway.steps.results import BlockErrors, Scaler, Validation
+from ridgeway.steps.sample import Sample
+
+_PLOTTED_ROWS = 1_500
+_THE_MEAN = Path(np.empty(0, dtype=np.int64), np.empty((1, 0)), np.zeros(1))
+
+
+class Inputs(NamedTuple):
+    """All that fitting needs. None of it grows with the number of rows."""
+
+    folds: Folds
+    scaler: Scaler
+    sample: Sample
+
+
+class Choice(NamedTuple):
+    family: Family
+    degree: int
+    alpha: float
+    l1_ratio: float
+    open_end: int = 0
+    alpha_by_seed: tuple[tuple[int, float], ...] = ()
+
+
+class Delivered(NamedTuple):
+    models: dict[Family, Model]
+    validations: dict[Family, Validation]
+
+    def add(self, model: Model, validation: Validation) -> None:
+        self.models[model.family], self.validations[model.family] = model, validation
+
+
+class _Outcome(NamedTuple):
+    fit: Fit
+    # (held-out folds, 2): the model's squared errors and the mean's.
+    errors: Matrix
+    dealing: int
+    positions: Indices
+    values: Vector
+
+
+def choose(
+    family: Family, curves: list[Curve], seeds: tuple[int, ...], settings: SelectSettings
+) -> tuple[Choice, Curve, int]:
+    """Return the choice, its curve and its place there. Curves compete at their best alphas."""
+    scores = [curve.score(curve.pick("best")) for curve in curves]
+    curve = curves[pick_simplest(scores, [curve.degree for curve in curves])]
+    index = curve.pick(settings.rule)
+    by_seed = tuple(
+        (seed, float(curve.alphas[curve.pick(settings.rule, slice(dealing, dealing + 1))]))
+        for dealing, seed in enumerate(seeds)
+    )
+    alpha = float(curve.alphas[index])
+    return (
+        Choice(family, curve.degree, alpha, curve.l1_ratio, curve.open_end, by_seed),
+        curve,
+        index,
+    )
+
+
+def deliver(
+    inputs: Inputs, choice: Choice, solve: Callable[[int, Trial], Path], *, refit: bool
+) -> tuple[Model, Validation]:
+    """Fit the final model and each fold's, and predict the sample's rows from the latter."""
+    folds, scaler, sample = inputs
+    degree, encoding = choice.degree, scaler.encoding
+
+    def work(position: int, trial: Trial) -> _Outcome:
+        path = solve(position, trial)
+        fit = fit_at(path, 0, trial.training, degree)
+        errors = [trial.held_errors(own, degree).reshape(-1) for own in (path, _THE_MEAN)]
+        positions = np.flatnonzero(np.isin(sample.folds[trial.dealing], list(trial.held)))
+        values = evaluate(fit, degree, encoding, sample.rows.take(positions))
+        return _Outcome(fit, np.column_stack(errors), trial.dealing, positions, values)
+
+    final_set = folds.everything if refit else folds.training
+    final, *outcomes = folds.map(work, f"Refitting {choice.family}", final_set)
+    values = np.full(sample.folds.shape, np.nan)
+    for outcome in outcomes:
+        values[outcome.dealing, outcome.positions] = outcome.values
+    is_held = ~np.isnan(values[0])
+    values, actual, weights = values[:, is_held], sample.target[is_held], sample.weights[is_held]
+    residuals = ((np.log(actual) if scaler.log_target else actual) - values).ravel()
+    repeated = np.tile(weights, len(values))
+    smearing = smearing_factor(residuals, repeated) if scaler.log_target else 1.0
+    predicted = in_target_units(values, scaler.log_target, smearing)
+
+    terms = encoding.term_names(degree)
+    model = Model(
+        format=FORMAT,
+        family=choice.family,
+        target=scaler.target,
+        log_target=scaler.log_target,
+        smearing=smearing,
+        degree=degree,
+        alpha=choice.alpha,
+        l1_ratio=choice.l1_ratio,
+        training_weight=final_set.training.weight,
+        target_deviation=float(final_set.training.moments.deviation[-1]),
+        terms=terms,
+        coef=final.fit.coef,
+        intercept=final.fit.intercept,
+        original_units=original_units(final.fit, degree, terms),
+        mean=final.fit.mean,
+        scale=final.fit.scale,
+        encoding=encoding,
+        interval_widths=conformal_widths(residuals.reshape(values.shape), weights),
+        reading=scaler.reading,
+    )
+    errors = finite_errors(np.concatenate([outcome.errors for outcome in outcomes]))
+    score, score_of_mean = (
+        Score(own.reshape(folds.held_weights.shape), folds.held_weights, folds.held_variance)
+        for own in errors.T
+    )
+    blocks = sample.blocks[is_held]
+    plotted = slice(None, None, 1 + len(actual) // _PLOTTED_ROWS)
+    validation = Validation(
+        family=choice.family,
+        degree=degree,
+        alpha=choice.alpha,
+        l1_ratio=choice.l1_ratio,
+        score=score,
+        score_of_mean=score_of_mean,
+        open_end=choice.open_end,
+        alpha_by_seed=dict(choice.alpha_by_seed),
+        kept=np.mean([outcome.fit.coef != 0 for outcome in outcomes], axis=0),
+        held_out=block_errors(
+            checksum(sample.row_numbers[is_held], blocks, actual, weights),
+            np.bincount(blocks, weights),
+            np.bincount(blocks, weights * ((actual - predicted) ** 2).mean(axis=0)),
+        ),
+        actual=actual[plotted],
+        predicted=predicted[0, plotted],
+    )
+    return model, validation
+
+
+def block_errors(rows_checksum: int, weights: Vector, squared_errors: Vector) -> BlockErrors:
+    """Return the record of the blocks that have rows."""
+    used = weights > 0
+    return BlockErrors(
+        f"x{rows_checksum % 2**64:016x}", weights[used], finite_errors(squared_errors[used])
+    )

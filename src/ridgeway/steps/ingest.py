@@ -1,0 +1,90 @@
+"""Reading the user's table into typed columns, and settling what each column is for."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from ridgeway.errors import UserError, counted, listed, quoted
+from ridgeway.settings.sections import DataSettings, Settings
+from ridgeway.steps.size import check_size
+from ridgeway.table.formats import TableLike, open_source
+from ridgeway.table.names import find
+from ridgeway.table.partitions import InMemory, Table, folder_table
+from ridgeway.table.roles import assign_roles, needs_of, wanted_names
+from ridgeway.table.scan import Sink, raise_faults, scan
+from ridgeway.table.schema import Column, Schema
+
+
+def ingest(
+    given: TableLike, settings: Settings, sink: Sink | None, drop: Sequence[str] = ()
+) -> tuple[Schema, list[str]]:
+    """Return the schema, and what was inferred in words. A folder's rows stay where they are.
+
+    Only `settings.data` shapes the result. The rest lets a hopeless job be refused at once.
+    """
+    data = settings.data
+    source = open_source(given, data, wanted_names(data))
+    needs = needs_of(data, source)
+    dropped = [find(name, source.names, source.label, "Correct --drop.") for name in drop]
+    listed_features = () if data.features == "auto" else data.features
+
+    def refuse_if_too_large(columns: Sequence[Column]) -> None:
+        numeric = {column.name for column in columns if column.kind != "text"} - set(needs)
+        if listed_features and settings.transform.degrees != "auto":
+            inputs = numeric.intersection(listed_features) - {settings.split.column}
+            check_size(len(inputs), max(settings.transform.degrees))
+
+    scanned = scan(
+        source,
+        needs,
+        data,
+        None if source.is_folder else sink,
+        required={*needs, *listed_features},
+        on_first_guess=refuse_if_too_large,
+    )
+    roles = assign_roles(data, scanned, source.label, dropped)
+    used = [column for column in scanned.columns if column.name not in roles.left_out]
+    raise_faults(used, source)
+    if not scanned.profile.present[source.names.index(data.target)]:
+        raise UserError(
+            f"{source.label}: {quoted(data.target)} has no values.\nSet data.target to a column "
+            "that has. If it holds formulas, save the workbook again from a spreadsheet program."
+        )
+    folder = source.label if source.is_folder else None
+    skipped = dict(sorted(source.skipped.items()))
+    schema = Schema(scanned.profile.rows, scanned.columns, roles, skipped, scanned.habits, folder)
+    heading = (
+        f"{source.label}: {counted(schema.rows, 'row')}, {counted(len(source.names), 'column')}."
+    )
+    return schema, [heading, *source.remarks, *_types_in_words(used, data, skipped)]
+
+
+def _types_in_words(used: list[Column], data: DataSettings, skipped: dict[str, int]) -> list[str]:
+    lines = [f"Skipped {counted(skipped['empty'], 'empty row')}."] if "empty" in skipped else []
+    words = {",": "Numbers with a decimal comma", "text": "Levels", "boolean": "Booleans"}
+    words |= {
+        ".": "Numbers",
+        "dmy": "Dates",
+        "mdy": "Dates, month first",
+        "ymd": "Dates, year first",
+    }
+    styles = ["text" if column.name in data.categorical else column.style for column in used]
+    for style in Counter(styles):
+        names = [column.name for column, own in zip(used, styles, strict=True) if own == style]
+        lines.append(f"{words[style]}: {listed(names)}.")
+    return lines + [f"{column.remark}." for column in used if column.remark]
+
+
+class _Kept:
+    def restart(self) -> None:
+        self.partitions: list[InMemory] = []
+
+    def write(self, raw: pa.RecordBatch, typed: pa.RecordBatch) -> None:
+        self.partitions.append(InMemory(typed))
+
+
+def ingest_into_memory(given: TableLike, settings: Settings) -> tuple[Table, list[str]]:
+    kept = _Kept()
+    schema, remarks = ingest(given, settings, kept)
+    return folder_table(schema) if schema.folder else Table(schema, kept.partitions), remarks

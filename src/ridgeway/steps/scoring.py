@@ -1,0 +1,96 @@
+"""The pass over the test rows."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from ridgeway.model.encode import encode
+from ridgeway.model.fitted import Family, Model
+from ridgeway.numerics.arrays import Indices, Mask, Matrix
+from ridgeway.numerics.dealing import checksum
+from ridgeway.numerics.moments import Moments, measure, pool
+from ridgeway.numerics.selection import finite_errors
+from ridgeway.steps.deliver import block_errors
+from ridgeway.steps.outliers import z_scores
+from ridgeway.steps.placement import Role, outcome_columns, target_and_weights
+from ridgeway.steps.results import OutlierRule, Scaler, TestErrors
+from ridgeway.steps.split import BLOCKS, Split
+from ridgeway.table.partitions import Table
+from ridgeway.table.schema import Roles
+
+COVERAGE_LEVEL = 0.9
+
+
+def score_on_test_rows(
+    table: Table, split: Split, scaler: Scaler, rule: OutlierRule, models: Mapping[Family, Model]
+) -> dict[Family, TestErrors]:
+    if not models:
+        return {}
+    roles = table.schema.roles
+    work = partial(_score_partition, roles, scaler, rule, list(models.values()))
+    columns = scaler.encoding.columns + outcome_columns(roles)
+    per_row = split.roles == Role.TEST, split.blocks, np.arange(table.schema.rows)
+    parts = list(table.map(work, columns, *per_row, label="Scoring partitions"))
+    sums = np.sum([part[0] for part in parts], axis=0)
+    target = pool([part[1] for part in parts])
+    rows_checksum = sum(part[2] for part in parts)
+
+    (weights, first, second, rows_inside), per_model = sums[:4], sums[4:].reshape(-1, 4, BLOCKS)
+    shift = target.mean[0] - scaler.target_mean
+    # Blocks share out the total, whose digits come from the moments and not from this difference.
+    shares = np.maximum(second - 2 * shift * first + shift**2 * weights, 0)
+    totals = target.weight * target.deviation**2
+    of_own_mean = shares * (totals[0] / shares.sum() if shares.any() else 0)
+    return {
+        family: TestErrors(
+            errors=block_errors(rows_checksum, weights, squared),
+            of_training_mean=second[weights > 0],
+            of_own_mean=of_own_mean[weights > 0],
+            absolute_error=float(finite_errors(absolute.sum())),
+            covered=float(covered.sum()),
+            inside_limits=None
+            if rule.z is None
+            else (
+                int(rows_inside.sum()),
+                target.weight[1],
+                float(finite_errors(inside.sum())),
+                totals[1],
+            ),
+        )
+        for family, (squared, absolute, covered, inside) in zip(models, per_model, strict=True)
+    }
+
+
+def _score_partition(
+    roles: Roles,
+    scaler: Scaler,
+    rule: OutlierRule,
+    models: list[Model],
+    batch: pa.RecordBatch,
+    is_test: Mask,
+    blocks: Indices,
+    row_numbers: Indices,
+) -> tuple[Matrix, Moments, int]:
+    """Return sums for each block, the moments of the target (all, and inside), and a checksum."""
+    batch, blocks = batch.filter(is_test), blocks[is_test].astype(np.intp)
+    rows = encode(batch, scaler.encoding)
+    target, weights = target_and_weights(batch, roles)
+    is_inside = ~(np.abs(z_scores(rule, batch)) > (rule.z or 0)).any(axis=0)
+    centred = target - scaler.target_mean
+    summed = [weights, weights * centred, weights * centred**2, is_inside]
+    for model in models:
+        values = model.equation_values(rows)
+        width = model.half_width(min(COVERAGE_LEVEL, model.highest_level))
+        lower, upper = model.bounds(values, width)
+        errors = np.abs(target - model.in_target_units(values))
+        with np.errstate(over="ignore", invalid="ignore"):
+            squared = weights * errors**2
+            is_covered = (lower <= target) & (target <= upper)
+            summed += [squared, weights * errors, weights * is_covered, squared * is_inside]
+    return (
+        np.array([np.bincount(blocks, column, BLOCKS) for column in summed]),
+        measure(np.array([target, np.where(is_inside, target, np.nan)]), weights),
+        checksum(row_numbers[is_test], blocks, target, weights),
+    )

@@ -1,0 +1,186 @@
+"""Giving each row a role, its folds, and a block for the intervals of scores."""
+
+from collections import Counter
+
+import numpy as np
+
+from ridgeway.errors import UserError, counted, listed, quoted
+from ridgeway.numerics.arrays import Indices, Keys, Mask
+from ridgeway.numerics.dealing import even_cut_points, part_of, scramble
+from ridgeway.numerics.folds import Scheme
+from ridgeway.records import record
+from ridgeway.settings.automatic import suited_fold_seeds
+from ridgeway.settings.sections import OutlierSettings, SplitSettings
+from ridgeway.steps.outliers import Outliers
+from ridgeway.steps.placement import (
+    ROLE_NAMES,
+    Purpose,
+    Role,
+    features_of,
+    hold_out,
+    place_test_rows,
+    row_facts,
+    shuffled_keys,
+)
+from ridgeway.steps.results import Account, Finding
+from ridgeway.table.partitions import Table
+from ridgeway.table.schema import Schema
+
+NO_FOLD = -1
+BLOCKS = 128
+# Neighbours in time resemble each other, so blocks of time must be long.
+_TIME_BLOCKS = 16
+_VALIDATION_PARTS = 5
+_EXAMPLES = 30
+_FEW_TEST_ROWS = 30
+
+
+@record
+class Split:
+    roles: Indices
+    # (dealings, rows). Outliers have folds too: they are never fitted, but are predicted.
+    folds: Indices
+    blocks: Indices
+    account: Account
+
+
+def split_rows(
+    table: Table, outliers: Outliers, rule: OutlierSettings, settings: SplitSettings
+) -> Split:
+    facts = row_facts(table, settings)
+    is_outlier = np.zeros(table.schema.rows, dtype=bool)
+    is_outlier[outliers.rows] = True
+    dropped = is_outlier & (rule.scope == "all")
+    is_test, ranks = place_test_rows(facts, settings, dropped)
+    is_dealt = (facts.roles <= Role.TEST) & ~is_test
+    is_fitted = is_dealt & ~is_outlier
+    if not (is_test & ~is_outlier).any() or is_fitted.sum() < 2:
+        raise UserError(
+            f"Of {counted(table.schema.rows, 'row')}, {is_fitted.sum():,} can train and "
+            f"{(is_test & ~is_outlier).sum():,} can test; that takes at least 2 and 1.\n"
+            "Add rows, or change split.test_size, split.column or outliers.z."
+        )
+
+    roles = facts.roles.copy()
+    scheme: Scheme
+    seeds: tuple[int, ...] = (0,)
+    if settings.folds is None:
+        if settings.method == "shuffle":
+            rest = np.flatnonzero(is_dealt & ~dropped)
+            ranks = shuffled_keys(rest[np.argsort(ranks[rest])], len(ranks), settings.seed)
+        elif settings.method != "time":
+            ranks = scramble(facts.keys, settings.seed, Purpose.VALIDATION)
+        is_held = hold_out(ranks, is_dealt & ~dropped, settings.validation_size) & is_dealt
+        _check_validation_set(is_fitted, is_held)
+        roles[is_held] = Role.VALIDATION
+        parts = part_of(ranks, even_cut_points(ranks[is_held & is_fitted], _VALIDATION_PARTS))
+        scheme, folds = "holdout", [np.where(is_held, 1 + parts, 0)]
+    elif settings.method == "time":
+        scheme, folds = "forward", [_deal(facts.keys, is_fitted, settings.folds + 1, settings)]
+    else:
+        automatic = settings.fold_seeds == "auto"
+        seeds = suited_fold_seeds(len(roles)) if automatic else tuple(map(int, settings.fold_seeds))
+        keys = (scramble(facts.keys, seed, Purpose.FOLDS) for seed in seeds)
+        scheme, folds = (
+            "rotating",
+            [_deal(own, is_fitted, settings.folds, settings) for own in keys],
+        )
+    roles[is_test] = Role.TEST
+    roles[is_outlier] = Role.OUTLIER
+    return Split(
+        roles,
+        np.where(is_dealt, folds, NO_FOLD).astype(np.int16),
+        _blocks(facts.keys, is_test, is_dealt, settings),
+        _account(table.schema, settings, roles, outliers, scheme, seeds),
+    )
+
+
+def _deal(keys: Keys, is_fitted: Mask, parts: int, settings: SplitSettings) -> Indices:
+    points = even_cut_points(keys[is_fitted], parts)
+    if len(points) + 1 < parts:
+        is_grouped = settings.column and settings.method != "column"
+        noun = f"distinct {quoted(settings.column)} value" if is_grouped else "row"
+        most = len(points) + (settings.method != "time")
+        remedy = f"Set split.folds to {most} or fewer" if most > 1 else "Add rows"
+        raise UserError(
+            f"split.folds is {settings.folds}, but the training rows have only "
+            f"{counted(len(points) + 1, noun)}.\n{remedy}, or lower split.test_size."
+        )
+    return part_of(keys, points)
+
+
+def _check_validation_set(is_fitted: Mask, is_held: Mask) -> None:
+    training, validation = (is_fitted & ~is_held).sum(), (is_fitted & is_held).sum()
+    if min(training, validation) < 2:
+        raise UserError(
+            f"That leaves {training} to train and {validation} to validate; each takes 2 rows.\n"
+            "Add rows, change split.validation_size, or set split.folds."
+        )
+
+
+def _blocks(keys: Keys, is_test: Mask, is_dealt: Mask, settings: SplitSettings) -> Indices:
+    """Return blocks of the test rows, and of the others, that keep groups and times whole."""
+    if settings.method != "time":
+        keys = scramble(keys, 0, Purpose.BLOCKS)
+        if min(is_test.sum(), is_dealt.sum()) > 100 * BLOCKS:
+            return (keys % np.uint64(BLOCKS)).astype(np.int16)
+    blocks = np.zeros(len(keys), dtype=np.int16)
+    for among in (is_test, is_dealt):
+        count = _TIME_BLOCKS if settings.method == "time" else BLOCKS
+        blocks[among] = part_of(keys[among], even_cut_points(keys[among], count))
+    return blocks
+
+
+def _account(
+    schema: Schema,
+    settings: SplitSettings,
+    roles: Indices,
+    outliers: Outliers,
+    scheme: Scheme,
+    seeds: tuple[int, ...],
+) -> Account:
+    names = ["outliers" if name == "outlier" else name for name in ROLE_NAMES]
+    counts = [int(np.count_nonzero(roles == role)) for role in Role]
+    examples = {
+        names[role]: tuple(f"row {row + 1}" for row in np.flatnonzero(roles == role)[:_EXAMPLES])
+        for role in Role
+        if role >= Role.OUTLIER and counts[role]
+    }
+    findings = []
+    if len(outliers.rows):
+        worst = zip(examples["outliers"], outliers.columns, outliers.z, strict=False)
+        examples["outliers"] = tuple(
+            f"{row} ({outliers.rule.columns[column]}, z {z:.1f})" for row, column, z in worst
+        )
+    seen = counts[Role.TRAIN] + counts[Role.VALIDATION] + counts[Role.OUTLIER]
+    if counts[Role.OUTLIER] > 0.05 * seen:
+        blamed = Counter(outliers.columns.tolist()).most_common()
+        findings.append(
+            Finding(
+                "many_outliers",
+                f"The outlier rule takes {counts[Role.OUTLIER] / seen:.0%} of the rows that could "
+                f"train, for {listed([f'{quoted(outliers.rule.columns[c])} ({n:,})' for c, n in blamed], 5)}. "
+                "New data will have such rows too: consider outliers.z: null.",
+            )
+        )
+    if counts[Role.TEST] < _FEW_TEST_ROWS:
+        rows = listed((np.flatnonzero(roles == Role.TEST) + 1).tolist())
+        findings.append(
+            Finding(
+                "few_test_rows",
+                f"With {counted(counts[Role.TEST], 'test row')} ({rows}), the test scores cannot "
+                "say much. Go by their intervals, and by the validation error.",
+            )
+        )
+    features = features_of(schema, settings)
+    unused = sorted(set(schema.roles.features) - set(features))
+    return Account(
+        rows={"read": schema.rows, **dict(zip(names, counts, strict=True))},
+        skipped_lines=schema.skipped,
+        examples=examples,
+        features=features,
+        left_out_columns=schema.roles.left_out | dict.fromkeys(unused, "marks or groups rows"),
+        scheme=scheme,
+        fold_seeds=seeds,
+        findings=tuple(findings),
+    )
