@@ -1,0 +1,225 @@
+# The stages that pass over rows depend on ${data.path} too: a folder of Parquet files is read
+# where it is, not copied into table.parquet.
+stages:
+  ingest:
+    cmd: python -m stages.ingest
+    deps:
+      - stages/ingest.py
+      - stages/__init__.py
+      - src/ridgeway
+      - requirements.txt
+      - ${data.path}
+    params: [data]
+    outs:
+      - data/work/table.parquet
+      - data/work/schema.json
+
+  remove_outliers:
+    cmd: python -m stages.remove_outliers
+    deps:
+      - stages/remove_outliers.py
+      - stages/__init__.py
+      - src/ridgeway
+      - requirements.txt
+      - ${data.path}
+      - data/work/table.parquet
+      - data/work/schema.json
+    params: [outliers, split]
+    outs:
+      - data/work/outliers.parquet
+      - data/work/outlier_rule.json
+
+  split:
+    cmd: python -m stages.split
+    deps:
+      - stages/split.py
+      - stages/__init__.py
+      - src/ridgeway
+      - requirements.txt
+      - ${data.path}
+      - data/work/table.parquet
+      - data/work/schema.json
+      - data/work/outliers.parquet
+      - data/work/outlier_rule.json
+    params: [outliers, split]
+    outs:
+      - data/work/split.parquet
+      - data/work/account.json
+    metrics:
+      - metrics/data.json: {cache: false}
+
+  fit_scaler:
+    cmd: python -m stages.fit_scaler
+    deps:
+      - stages/fit_scaler.py
+      - stages/__init__.py
+      - src/ridgeway
+      - requirements.txt
+      - ${data.path}
+      - data/work/table.parquet
+      - data/work/schema.json
+      - data/work/split.parquet
+      - data/work/account.json
+    params: [transform]
+    outs:
+      - data/work/scaler.json
+      - data/work/sample.parquet
+      - data/work/data_findings.json
+
+  transform:
+    cmd: python -m stages.transform
+    deps:
+      - stages/transform.py
+      - stages/__init__.py
+      - src/ridgeway
+      - requirements.txt
+      - ${data.path}
+      - data/work/table.parquet
+      - data/work/schema.json
+      - data/work/split.parquet
+      - data/work/account.json
+      - data/work/scaler.json
+    outs:
+      - data/work/summaries.parquet
+
+  ridge_sweep:
+    cmd: python -m stages.ridge_sweep
+    deps:
+      - stages/ridge_sweep.py
+      - stages/__init__.py
+      - src/ridgeway
+      - requirements.txt
+      - data/work/scaler.json
+      - data/work/summaries.parquet
+    params: [ridge]
+    outs:
+      - data/work/ridge_curves.json
+    plots:
+      - metrics/ridge_sweep.json: {cache: false, template: plots/r2.json, title: Ridge R² against alpha}
+
+  select:
+    cmd: python -m stages.select
+    deps:
+      - stages/select.py
+      - stages/__init__.py
+      - src/ridgeway
+      - requirements.txt
+      - data/work/scaler.json
+      - data/work/summaries.parquet
+      - data/work/sample.parquet
+      - data/work/ridge_curves.json
+    params: [select]
+    outs:
+      - data/results/models/linear.json
+      - data/results/models/ridge.json
+      - data/work/ridge_validation.json
+      - data/results/plots/ridge_paths.json
+    metrics:
+      - metrics/select.json: {cache: false}
+
+  test_eval:
+    cmd: python -m stages.test_eval
+    deps:
+      - stages/test_eval.py
+      - stages/__init__.py
+      - src/ridgeway
+      - requirements.txt
+      - ${data.path}
+      - data/work/table.parquet
+      - data/work/schema.json
+      - data/work/split.parquet
+      - data/work/account.json
+      - data/work/scaler.json
+      - data/work/outlier_rule.json
+      - data/results/models/linear.json
+      - data/results/models/ridge.json
+    outs:
+      - data/work/ridge_test.json
+    metrics:
+      - metrics/test.json: {cache: false}
+
+  lasso:
+    cmd: python -m stages.lasso
+    deps:
+      - stages/lasso.py
+      - stages/__init__.py
+      - src/ridgeway
+      - requirements.txt
+      - ${data.path}
+      - data/work/table.parquet
+      - data/work/schema.json
+      - data/work/split.parquet
+      - data/work/account.json
+      - data/work/scaler.json
+      - data/work/summaries.parquet
+      - data/work/sample.parquet
+      - data/work/outlier_rule.json
+    params: [lasso, select]
+    outs:
+      - data/results/models/lasso.json
+      - data/results/models/elastic_net.json
+      - data/work/lasso_curves.json
+      - data/work/lasso_validation.json
+      - data/work/lasso_test.json
+      - data/results/plots/lasso_sweep.json
+      - data/results/plots/lasso_paths.json
+    metrics:
+      - metrics/lasso.json: {cache: false}
+
+  choose_model:
+    cmd: python -m stages.choose_model
+    deps:
+      - stages/choose_model.py
+      - stages/__init__.py
+      - src/ridgeway
+      - requirements.txt
+      - data/work/account.json
+      - data/work/ridge_validation.json
+      - data/work/ridge_test.json
+      - data/work/lasso_validation.json
+      - data/work/lasso_test.json
+      - data/results/models/linear.json
+      - data/results/models/ridge.json
+      - data/results/models/lasso.json
+      - data/results/models/elastic_net.json
+      - data/work/data_findings.json
+    outs:
+      - data/results/models/best.json
+      - data/results/findings.json
+    metrics:
+      - metrics/best.json: {cache: false}
+      - metrics/blocks.json: {cache: false}
+
+  report:
+    cmd: python -m stages.report
+    deps:
+      - stages/report.py
+      - stages/__init__.py
+      - src/ridgeway
+      - requirements.txt
+      - data/work/account.json
+      - data/work/ridge_validation.json
+      - data/work/ridge_test.json
+      - data/work/lasso_validation.json
+      - data/work/lasso_test.json
+      - data/results/models/linear.json
+      - data/results/models/ridge.json
+      - data/results/models/lasso.json
+      - data/results/models/elastic_net.json
+      - data/work/ridge_curves.json
+      - data/work/lasso_curves.json
+      - data/results/findings.json
+      - metrics/best.json
+    outs:
+      - data/results/report.html
+
+plots:
+  - data/results/plots/lasso_sweep.json:
+      template: plots/r2.json
+      title: Lasso and elastic net R² against alpha
+  - data/results/plots/ridge_paths.json:
+      template: plots/paths.json
+      title: Ridge coefficient paths
+  - data/results/plots/lasso_paths.json:
+      template: plots/paths.json
+      title: Lasso and elastic net coefficient paths

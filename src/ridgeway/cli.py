@@ -1,0 +1,215 @@
+"""The `ridgeway` command. Each subcommand imports only what it needs."""
+
+import argparse
+import re
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from ridgeway.errors import UserError
+from ridgeway.files import refuse_to_overwrite, write_bytes
+from ridgeway.project import paths
+from ridgeway.startup import without_pandas
+from ridgeway.terminal import exit_on_user_error, say
+
+# Options that stand for keys of the `data` section.
+_READING: dict[str, dict[str, Any]] = {
+    "encoding": {"help": "such as utf-8, cp932 or cp1250"},
+    "separator": {"help": "one character, or tab"},
+    "decimal": {"choices": [".", ","], "metavar": "MARK", "help": "the decimal mark: . or ,"},
+    "date_order": {"choices": ["dmy", "mdy", "ymd"], "help": "for dates such as 01/02/2024"},
+    "header_row": {"metavar": "LINE", "help": "the line with the column names, from 1"},
+    "sheet": {"help": "the sheet of a workbook"},
+    "missing": {"nargs": "+", "metavar": "VALUE", "help": "more values that mean missing"},
+}
+_COLUMNS: dict[str, dict[str, Any]] = {
+    "target": {"required": True, "metavar": "COLUMN", "help": "the column to predict"},
+    "features": {"nargs": "+", "metavar": "COLUMN", "help": "use only these columns"},
+    "drop": {"nargs": "+", "metavar": "COLUMN", "help": "leave these columns out"},
+    "categorical": {"nargs": "+", "metavar": "COLUMN", "help": "treat these numbers as levels"},
+    "weight": {"metavar": "COLUMN", "help": "a column of row weights"},
+}
+_TABLE_HELP = "a CSV, TSV, xlsx, xls or Parquet file, or a folder of Parquet files"
+_MODEL_HELP = "best, linear, ridge, lasso, elastic_net, or a model file's path (default: best)"
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    options = _parser().parse_args(arguments)
+    with exit_on_user_error():
+        try:
+            options.run(options)
+        except UserError as error:
+            named = re.findall(r"\bdata\.(\w+)", str(error).rpartition("\n")[2])
+            flags = [f"data.{key} is {_flag(key)}" for key in named if key in vars(options)]
+            raise (
+                UserError(f"{error}\nFor this command, {', and '.join(flags)}.") if flags else error
+            ) from None
+
+
+def run() -> None:
+    without_pandas()
+    main()
+
+
+def _flag(key: str) -> str:
+    return "--" + key.replace("_", "-")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="ridgeway",
+        description="From a table to a ridge, lasso or elastic-net model. "
+        "Start with `ridgeway init`, then run `dvc repro`.",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(run: Callable[[argparse.Namespace], None], *groups: dict[str, Any]) -> Any:
+        summary, _, example = (run.__doc__ or "").partition("\n\n")
+        own = commands.add_parser(
+            run.__name__.strip("_"), help=summary, description=summary, epilog=example.strip()
+        )
+        own.set_defaults(run=run)
+        for group in groups:
+            title = "reading the table (inferred unless given)" if group is _READING else "columns"
+            section = own.add_argument_group(title)
+            for key, details in group.items():
+                section.add_argument(_flag(key), **details)
+        return own
+
+    init = command(_init, _COLUMNS, _READING)
+    init.add_argument("table", type=Path, help=_TABLE_HELP)
+    init.add_argument(
+        "--dir", type=Path, default=Path(), help="the project's folder (default: here)"
+    )
+
+    predict = command(_predict, _READING)
+    predict.add_argument("table", type=Path, help=_TABLE_HELP)
+    predict.add_argument(
+        "-o", "--output", type=Path, required=True, help="a .csv, .tsv or .parquet file"
+    )
+    predict.add_argument("--model", default="best", help=_MODEL_HELP)
+    predict.add_argument(
+        "--level", type=float, default=0.9, help="the intervals' coverage (default: 0.9)"
+    )
+
+    compare = command(_compare)
+    compare.add_argument(
+        "revision", nargs="?", default="HEAD", help="a git revision (default: HEAD)"
+    )
+
+    export = command(_export)
+    export.add_argument("--to", required=True, choices=["sql", "spreadsheet"])
+    export.add_argument("-o", "--output", type=Path, help="default: print SQL, or write model.xlsx")
+    export.add_argument("--model", default="best", help=_MODEL_HELP)
+    export.add_argument("--rows", type=int, default=100, help="rows of formulas (default: 100)")
+
+    command(_check)
+    command(_upgrade)
+    return parser
+
+
+def _given(options: argparse.Namespace, *groups: dict[str, Any]) -> dict[str, Any]:
+    values = {key: getattr(options, key) for group in groups for key in group}
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def _model_path(name: str) -> Path:
+    if name in ("best", "linear", "ridge", "lasso", "elastic_net"):
+        return (paths.find_root() or Path()) / paths.model(name)
+    return Path(name)
+
+
+def _protect(output: Path, *inputs: Path) -> None:
+    """Refuse to write over the inputs, or over the table that the project learns from."""
+    from ridgeway.project.pipeline import training_table
+
+    refuse_to_overwrite(output, *inputs, *training_table())
+
+
+def _init(options: argparse.Namespace) -> None:
+    """Make a DVC project around a table. Overwrites nothing.
+
+    Example: ridgeway init houses.xlsx --target price
+    """
+    from ridgeway.project.create import create_project
+
+    if options.features and options.drop:
+        raise UserError("--features and --drop were both given.\nUse one of them.")
+    create_project(options.table, options.dir, _given(options, _COLUMNS, _READING))
+
+
+def _predict(options: argparse.Namespace) -> None:
+    """Copy a table, adding prediction, lower, upper and note.
+
+    Example: ridgeway predict new.csv -o priced.csv
+    """
+    from ridgeway.export.predictions import write_predictions
+    from ridgeway.model.file import read_model
+    from ridgeway.settings.parse import parse_options
+    from ridgeway.settings.sections import Reading
+
+    path = _model_path(options.model)
+    _protect(options.output, options.table, path)
+    reading = parse_options(Reading, _given(options, _READING))
+    say(*write_predictions(read_model(path), options.table, options.output, options.level, reading))
+
+
+def _compare(options: argparse.Namespace) -> None:
+    """Say whether the last run is better than a committed one, and what changed.
+
+    Example: ridgeway compare main
+    """
+    from ridgeway.project.compare import compare_runs
+    from ridgeway.project.pipeline import project_root
+
+    say(*compare_runs(project_root(), options.revision))
+
+
+def _export(options: argparse.Namespace) -> None:
+    """Write a model as a SQL expression, or as a workbook with live formulas.
+
+    Example: ridgeway export --to sql -o price.sql
+    """
+    from ridgeway.export.sql import to_sql
+    from ridgeway.model.file import read_model
+
+    path, output = _model_path(options.model), options.output
+    model = read_model(path)
+    if options.to == "sql":
+        content = to_sql(model).encode()
+        if output is None:
+            # A pipe gets the exact text; a terminal must not be steered by a level's name.
+            say(content.decode()) if sys.stdout.isatty() else sys.stdout.buffer.write(content)
+            return
+    else:
+        from ridgeway.export.spreadsheet import to_workbook
+
+        if output is None and (output := Path("model.xlsx")).exists():
+            raise UserError(f"{output} is already there.\nName the file to write with -o.")
+        content = to_workbook(model, options.rows)
+    _protect(output, path)
+    write_bytes(output, content)
+    say(f"Wrote {output}.")
+
+
+def _check(_: argparse.Namespace) -> None:
+    """Rerun everything in a scratch copy, and fail if the committed metrics differ.
+
+    Meant for CI. It changes nothing in the project.
+    """
+    from ridgeway.project.check import check_project
+    from ridgeway.project.pipeline import project_root
+
+    check_project(project_root())
+
+
+def _upgrade(_: argparse.Namespace) -> None:
+    """Adopt the installed Ridgeway and libraries: update the pins and the stage scripts.
+
+    params.yaml and the table are left alone. The next `dvc repro` reruns everything.
+    """
+    from ridgeway.project.pipeline import project_root
+    from ridgeway.project.upgrade import upgrade_project
+
+    upgrade_project(project_root())

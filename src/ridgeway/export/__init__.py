@@ -1,0 +1,1 @@
+"""A model put to use elsewhere: prediction files, SQL and workbooks."""

@@ -1,0 +1,129 @@
+"""`ridgeway predict`: a new table, streamed out again with predictions beside it."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from ridgeway.errors import UserError, counted, listed, quoted
+from ridgeway.export.notes import notes_for
+from ridgeway.files import replacing
+from ridgeway.model.apply import read_for, rows_for
+from ridgeway.model.fitted import Model
+from ridgeway.settings.sections import Reading
+from ridgeway.table.cells import as_text
+from ridgeway.table.formats import PARQUET_SUFFIXES, open_source
+from ridgeway.table.names import fold
+from ridgeway.table.source import Source
+
+_ADDED = ("prediction", "lower", "upper", "note")
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+
+
+def write_predictions(
+    model: Model, table: Path, output: Path, level: float, reading: Reading
+) -> list[str]:
+    """Write the file, and return what to tell the user."""
+    if output.suffix.lower() not in (*_SEPARATORS, *PARQUET_SUFFIXES):
+        raise UserError(
+            f"{output} is not a format to write.\nEnd its name in .csv, .tsv or .parquet."
+        )
+    half_width = model.half_width(level)
+    source = open_source(table, reading, model.encoding.columns)
+    with replacing(output) as scratch, ExitStack() as stack:
+        writer = _Writer(model, half_width, source, scratch, output.suffix.lower(), stack)
+        read_for(model, source, reading, writer)
+    lines = [*source.remarks]
+    if source.skipped["empty"]:
+        lines.append(f"Skipped {counted(source.skipped['empty'], 'empty row')}.")
+    if renamed := [quoted(name) for name in writer.added if name not in _ADDED]:
+        lines.append(
+            f"The table has columns of those names already, so these are {listed(renamed)}."
+        )
+    wrote = f"Wrote {counted(writer.rows, 'row')} to {output}, with {100 * level:g}% intervals"
+    return [*lines, f"{wrote}; {writer.noted:,} have a note."]
+
+
+class _Writer:
+    def __init__(
+        self,
+        model: Model,
+        half_width: float,
+        source: Source,
+        path: Path,
+        suffix: str,
+        stack: ExitStack,
+    ) -> None:
+        self._model, self._half_width, self._source = model, half_width, source
+        self._path, self._separator, self._stack = path, _SEPARATORS.get(suffix), stack
+        self.added = [_unused(name, source.names) for name in _ADDED]
+        self.restart()
+
+    def restart(self) -> None:
+        self._stack.close()
+        self._append: Callable[[pa.RecordBatch], None] | None = None
+        self.rows = self.noted = 0
+
+    def write(self, raw: pa.RecordBatch, typed: pa.RecordBatch) -> None:
+        model, rows = self._model, rows_for(self._model, typed)
+        if rows is None:
+            return
+        values, notes = model.equation_values(rows), notes_for(model, rows)
+        added = [model.in_target_units(values), *model.bounds(values, self._half_width), notes]
+        # Cells stay as they were, except that Parquet made from text gets real types.
+        kept = typed if self._source.is_laid_out and not self._separator else raw
+        batch = pa.record_batch(
+            [*kept.columns, *added], names=[*self._source.own_names, *self.added]
+        )
+        self._append = self._append or self._open(batch.schema)
+        self._append(batch)
+        self.rows += len(batch)
+        self.noted += pc.sum(pc.not_equal(notes, "")).as_py()
+
+    def _open(self, schema: pa.Schema) -> Callable[[pa.RecordBatch], None]:
+        file = self._stack.enter_context(pa.OSFile(str(self._path), "w"))
+        if separator := self._separator:
+            header = pa.record_batch([[name] for name in schema.names], names=schema.names)
+            file.write(_as_csv(header, separator))
+            return lambda batch: file.write(_as_csv(batch, separator))
+        import pyarrow.parquet as pq
+
+        writer = self._stack.enter_context(pq.ParquetWriter(file, schema))
+
+        def append(batch: pa.RecordBatch) -> None:
+            try:
+                writer.write_batch(batch.cast(schema))
+            except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+                raise UserError(
+                    f"The files of {self._source.label} differ in a column's type: {error}.\n"
+                    "Write to CSV instead."
+                ) from error
+
+        return append
+
+
+def _as_csv(batch: pa.RecordBatch, separator: str) -> pa.Buffer:
+    """Return the rows as lines. Arrow quotes all text or none, and none is tidier if it is safe."""
+    batch = pa.record_batch([as_text(column) for column in batch.columns], names=batch.schema.names)
+
+    def written(quoting: str) -> pa.Buffer:
+        buffer = pa.BufferOutputStream()
+        options = pa.csv.WriteOptions(
+            include_header=False, delimiter=separator, quoting_style=quoting
+        )
+        pa.csv.write_csv(batch, buffer, options)
+        return buffer.getvalue()
+
+    try:
+        return written("none")
+    except pa.ArrowInvalid:
+        return written("needed")
+
+
+def _unused(name: str, taken: tuple[str, ...]) -> str:
+    while name in map(fold, taken):
+        name = f"ridgeway_{name}"
+    return name

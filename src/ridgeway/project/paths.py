@@ -1,0 +1,53 @@
+"""Where each file lives, relative to the project. dvc.yaml names the same paths."""
+
+from pathlib import Path
+
+PARAMS = Path("params.yaml")
+PIPELINE = Path("dvc.yaml")
+LOCK = Path("dvc.lock")
+REQUIREMENTS = Path("requirements.txt")
+# Present only in Ridgeway's own checkout.
+SOURCE = Path("src/ridgeway")
+
+WORK = Path("data/work")
+TABLE = WORK / "table.parquet"
+SCHEMA = WORK / "schema.json"
+OUTLIERS = WORK / "outliers.parquet"
+OUTLIER_RULE = WORK / "outlier_rule.json"
+SPLIT = WORK / "split.parquet"
+ACCOUNT = WORK / "account.json"
+SCALER = WORK / "scaler.json"
+SAMPLE = WORK / "sample.parquet"
+DATA_FINDINGS = WORK / "data_findings.json"
+SUMMARIES = WORK / "summaries.parquet"
+RIDGE_CURVES = WORK / "ridge_curves.json"
+RIDGE_VALIDATION = WORK / "ridge_validation.json"
+RIDGE_TEST = WORK / "ridge_test.json"
+LASSO_CURVES = WORK / "lasso_curves.json"
+LASSO_VALIDATION = WORK / "lasso_validation.json"
+LASSO_TEST = WORK / "lasso_test.json"
+
+RESULTS = Path("data/results")
+MODELS = RESULTS / "models"
+PLOTS = RESULTS / "plots"
+FINDINGS = RESULTS / "findings.json"
+REPORT = RESULTS / "report.html"
+
+METRICS = Path("metrics")
+
+
+def model(name: str) -> Path:
+    return MODELS / f"{name}.json"
+
+
+def metrics(name: str) -> Path:
+    return METRICS / f"{name}.json"
+
+
+def find_root() -> Path | None:
+    """Return the project that the working directory is in, if any."""
+    here = Path.cwd()
+    for depth, folder in enumerate((here, *here.parents)):
+        if (folder / PIPELINE).is_file() and (folder / PARAMS).is_file():
+            return Path(*[".."] * depth)
+    return None

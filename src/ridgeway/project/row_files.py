@@ -1,0 +1,118 @@
+"""The files with an entry for each row: the typed table, the outliers and the split."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from ridgeway.project import paths, store
+from ridgeway.project.parquet_io import opened, writing
+from ridgeway.steps.outliers import Outliers
+from ridgeway.steps.placement import ROLE_NAMES
+from ridgeway.steps.results import Account, OutlierRule
+from ridgeway.steps.split import Split
+from ridgeway.table.arrow import to_numpy
+from ridgeway.table.parquet import row_groups
+from ridgeway.table.partitions import Table, folder_table
+from ridgeway.table.schema import Schema
+
+_ROWS_AT_ONCE = 2**20
+
+
+class TableWriter:
+    """Streams the typed rows to table.parquet."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        self._stack = stack
+        self._writer: pq.ParquetWriter | None = None
+
+    def restart(self) -> None:
+        self._stack.close()
+        self._writer = None
+
+    def write(self, raw: pa.RecordBatch, typed: pa.RecordBatch) -> None:
+        if self._writer is None:
+            # Measured numbers hardly compress, and every later pass would pay to unpack them.
+            text = [field.name for field in typed.schema if field.type == pa.string()]
+            options = {"compression": "none", "use_dictionary": text}
+            self._writer = self._stack.enter_context(writing(paths.TABLE, typed.schema, **options))
+        self._writer.write_batch(typed)
+
+
+@contextmanager
+def table_writer() -> Iterator[TableWriter]:
+    with ExitStack() as stack:
+        yield TableWriter(stack)
+
+
+def write_schema(schema: Schema) -> None:
+    store.write(paths.SCHEMA, schema)
+    if schema.folder:  # The rows stay in the folder, so the file has only the columns.
+        names = [column.name for column in schema.columns]
+        with writing(paths.TABLE, folder_table(schema).partitions[0](names).schema):
+            pass
+
+
+def read_table() -> Table:
+    schema = store.read(paths.SCHEMA, Schema)
+    if schema.folder:
+        return folder_table(schema)
+    names = {column.name: column.name for column in schema.columns}
+    return Table(schema, list(row_groups(paths.TABLE, names, {})))
+
+
+def write_outliers(outliers: Outliers) -> None:
+    columns = pa.array(outliers.rule.columns, pa.string()).take(outliers.columns)
+    table = pa.table({"row": outliers.rows, "column": columns, "z": outliers.z})
+    with writing(paths.OUTLIERS, table.schema) as writer:
+        writer.write_table(table)
+    store.write(paths.OUTLIER_RULE, outliers.rule)
+
+
+def read_outliers() -> Outliers:
+    rule = store.read(paths.OUTLIER_RULE, OutlierRule)
+    with opened(paths.OUTLIERS) as file:
+        table = file.read()
+    columns = pc.index_in(table["column"], pa.array(rule.columns, pa.string()))
+    return Outliers(rule, to_numpy(table["row"]), to_numpy(columns), to_numpy(table["z"]))
+
+
+def write_split(split: Split) -> None:
+    def batch(rows: slice) -> pa.RecordBatch:
+        roles = pa.DictionaryArray.from_arrays(split.roles[rows], ROLE_NAMES)
+        folds = zip(split.account.fold_seeds, split.folds[:, rows], strict=True)
+        return pa.record_batch(
+            {"row": np.arange(len(roles)) + rows.start, "role": roles}
+            | {f"fold_{seed}": own for seed, own in folds}
+            | {"block": split.blocks[rows]}
+        )
+
+    schema = batch(slice(0, 0)).schema
+    # Without Arrow's schema, other readers see the roles as plain text.
+    with writing(
+        paths.SPLIT,
+        schema,
+        store_schema=False,
+        use_dictionary=schema.names[1:],
+        column_encoding={"row": "DELTA_BINARY_PACKED"},
+    ) as writer:
+        for start in range(0, len(split.roles), _ROWS_AT_ONCE):
+            writer.write_batch(batch(slice(start, start + _ROWS_AT_ONCE)))
+    store.write(paths.ACCOUNT, split.account)
+
+
+def read_split() -> Split:
+    account = store.read(paths.ACCOUNT, Account)
+    names = [f"fold_{seed}" for seed in account.fold_seeds]
+    with opened(paths.SPLIT, read_dictionary=["role"]) as file:
+        table = file.read(["role", "block", *names])
+    known = pa.array(ROLE_NAMES)
+    roles = [
+        to_numpy(pc.index_in(chunk.dictionary, known).cast(pa.int8()).take(chunk.indices))
+        for chunk in table["role"].chunks
+    ]
+    folds = np.array([to_numpy(table[name]) for name in names])
+    return Split(np.concatenate(roles), folds, to_numpy(table["block"]), account)

@@ -1,0 +1,51 @@
+"""The files that fitting works from: the fold summaries and the sample."""
+
+import numpy as np
+
+from ridgeway.model.encoding import Rows
+from ridgeway.numerics.folds import Folds, Scheme
+from ridgeway.numerics.moments import Moments
+from ridgeway.numerics.summary import Basis, Summary
+from ridgeway.project import paths, store
+from ridgeway.project.parquet_io import read_arrays, write_arrays
+from ridgeway.records import from_json
+from ridgeway.steps.deliver import Inputs
+from ridgeway.steps.results import Scaler
+from ridgeway.steps.sample import Sample
+
+
+def write_folds(folds: Folds) -> None:
+    arrays = [
+        array
+        for dealing in folds.dealings
+        for fold in dealing
+        for array in (np.array(list(vars(fold.moments).values())), fold.factor)
+    ]
+    write_arrays(paths.SUMMARIES, arrays, (folds.basis, folds.scheme, len(folds.dealings[0])))
+
+
+def read_folds() -> Folds:
+    arrays, about = read_arrays(paths.SUMMARIES)
+    basis, scheme, count = from_json(about, tuple[Basis, Scheme, int])
+    folds = [
+        Summary(basis, Moments(*moments), factor)
+        for moments, factor in zip(arrays[::2], arrays[1::2], strict=True)
+    ]
+    return Folds([folds[start : start + count] for start in range(0, len(folds), count)], scheme)
+
+
+def write_sample(sample: Sample) -> None:
+    whole = [sample.row_numbers, sample.rows.codes, sample.is_training, sample.folds, sample.blocks]
+    write_arrays(paths.SAMPLE, [sample.rows.numbers, sample.target, sample.weights, *whole])
+
+
+def read_sample() -> Sample:
+    (numbers, target, weights, *whole), _ = read_arrays(paths.SAMPLE)
+    row_numbers, codes, is_training, folds, blocks = (array.astype(np.int64) for array in whole)
+    return Sample(
+        row_numbers, Rows(numbers, codes), target, weights, is_training > 0, folds, blocks
+    )
+
+
+def read_inputs() -> Inputs:
+    return Inputs(read_folds(), store.read(paths.SCALER, Scaler), read_sample())

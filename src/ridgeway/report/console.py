@@ -1,0 +1,167 @@
+"""What `dvc repro` prints."""
+
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from ridgeway.errors import counted, listed
+from ridgeway.model.fitted import Family, Model
+from ridgeway.numerics.sweep import Curve
+from ridgeway.steps.metrics import Metrics
+from ridgeway.steps.results import Account, Finding, OutlierRule, Scaler, Validation
+from ridgeway.terminal import table_text
+
+_SWEEP_ROWS = 8
+
+
+def family_name(family: str) -> str:
+    return family.replace("_", " ")
+
+
+def by_reason(left_out: Mapping[str, str]) -> dict[str, list[str]]:
+    reasons: dict[str, list[str]] = {}
+    for name, reason in left_out.items():
+        reasons.setdefault(reason, []).append(name)
+    return reasons
+
+
+def left_out_columns(left_out: Mapping[str, str]) -> Iterator[str]:
+    for reason, names in by_reason(left_out).items():
+        yield f"Left out {counted(len(names), 'column')} ({reason}): {listed(names, 20)}."
+
+
+def outliers(rule: OutlierRule, count: int) -> str:
+    if rule.z is None:
+        return "No outlier rule: every row is kept."
+    return (
+        f"{counted(count, 'row')} with |z| > {rule.z:g} in {listed(rule.columns) or 'no column'}."
+    )
+
+
+def split(account: Account) -> Iterator[str]:
+    rows = account.rows
+    kept = rows["train"] + rows["validation"] + rows["test"]
+    yield f"Kept {kept:,} of {counted(rows['read'], 'row')}."
+    for reason, examples in account.examples.items():
+        more = ", ..." if rows[reason] > 3 else ""
+        yield f"Dropped {rows[reason]:,} ({family_name(reason)}): {', '.join(examples[:3])}{more}"
+    if account.scheme == "holdout":
+        yield f"Train {rows['train']:,}, validation {rows['validation']:,}, test {rows['test']:,}."
+    else:
+        how = "forward in time" if account.scheme == "forward" else "by folds"
+        yield f"Train {rows['train']:,} (validated {how}), test {rows['test']:,}."
+    yield from left_out_columns(account.left_out_columns)
+
+
+def scaler(learned: Scaler) -> Iterator[str]:
+    encoding = learned.encoding
+    yield f"Scaled {counted(len(encoding.inputs), 'numeric input')}."
+    if encoding.flagged:
+        yield f"Gaps filled with the mean: {listed([encoding.inputs[i] for i in encoding.flagged])}."
+    if encoding.categories:
+        yield f"Levels: {listed([f'{kind.name} ({len(kind.shares)})' for kind in encoding.categories])}."
+
+
+def terms(learned: Scaler) -> Iterator[str]:
+    for degree in learned.degrees:
+        names = learned.encoding.term_names(degree)
+        yield f"Degree {degree}, {counted(len(names), 'term')}: {listed(names, 9)}."
+
+
+def sweep(curves: Sequence[Curve]) -> Iterator[str]:
+    for curve in curves:
+        best, count = curve.pick("best"), len(curve.alphas)
+        spread = np.linspace(0, count - 1, count if count <= 2 * _SWEEP_ROWS else _SWEEP_ROWS)
+        shown = sorted({best, *spread.round().astype(int).tolist()})
+        yield f"Degree {curve.degree}" + (
+            f", {len(shown)} of {count} alphas" if len(shown) < count else ""
+        )
+        yield table_text(
+            ("alpha", "train R²", "validation R²", "Σ|coef|", ""),
+            (
+                (
+                    f"{curve.alphas[index]:.4g}",
+                    _score(curve.train_r2[index]),
+                    _score(curve.score(index).r2),
+                    f"{curve.coef_abs_sum[index]:.5g}",
+                    "best" if index == best else "",
+                )
+                for index in shown
+            ),
+        )
+
+
+def choice(validation: Validation) -> Iterator[str]:
+    ratio = f", l1_ratio {validation.l1_ratio:g}" if validation.family == "elastic_net" else ""
+    yield (
+        f"{family_name(validation.family).capitalize()}: alpha {validation.alpha:.4g}{ratio} "
+        f"at degree {validation.degree}, validation R² {_score(validation.score.r2)}."
+    )
+    if len(validation.alpha_by_seed) > 1:
+        picks = [f"{alpha:.4g} (seed {seed})" for seed, alpha in validation.alpha_by_seed.items()]
+        yield f"  Each fold seed alone picks {listed(picks, 20)}."
+
+
+def sparse_choice(model: Model, validation: Validation) -> Iterator[str]:
+    yield from choice(validation)
+    zeros = [model.terms[index] for index in np.flatnonzero(model.coef == 0)]
+    yield f"  Zeroed {len(zeros):,} of {counted(len(model.terms), 'term')}" + (
+        f": {listed(zeros)}." if zeros else "."
+    )
+    shaky = np.flatnonzero((validation.kept > 0) & (validation.kept < 1))
+    if len(shaky):
+        shares = [f"{model.terms[index]} ({validation.kept[index]:.0%})" for index in shaky]
+        yield f"  Kept in only some folds: {listed(shares, 5)}."
+
+
+def test_scores(metrics: Mapping[str, Metrics]) -> Iterator[str]:
+    has_limits = any("inside_limits" in own for own in metrics.values())
+    header = ["test rows", "R²", "95% interval", "RMSE", "MAE"] + ["R² inside limits"] * has_limits
+    yield table_text(
+        header,
+        (
+            [
+                family_name(name),
+                _score(own.get("r2")),
+                _interval(own),
+                f"{own['rmse']:.5g}",
+                f"{own['mae']:.5g}",
+            ]
+            + [_score(own.get("inside_limits", {}).get("r2"))] * has_limits
+            for name, own in metrics.items()
+        ),
+    )
+
+
+def families(
+    best: Family, validations: Mapping[Family, Validation], tests: Mapping[str, Metrics]
+) -> Iterator[str]:
+    yield table_text(
+        ("family", "degree", "alpha", "validation R²", "test R²", "95% interval", ""),
+        (
+            (
+                family_name(family),
+                str(own.degree),
+                f"{own.alpha:.4g}",
+                _score(own.score.r2),
+                _score(tests[family].get("r2")),
+                _interval(tests[family]),
+                "chosen" if family == best else "",
+            )
+            for family, own in validations.items()
+        ),
+    )
+
+
+def findings(found: Sequence[Finding]) -> Iterator[str]:
+    for finding in found:
+        yield textwrap.fill(f"Finding: {finding.text}", 96, subsequent_indent="  ")
+
+
+def _score(r2: float | None) -> str:
+    return "-" if r2 is None else f"{r2:.4f}" if r2 > -100 else f"{r2:.2g}"
+
+
+def _interval(test: Metrics) -> str:
+    return f"{test['r2_low']:.3g} to {test['r2_high']:.3g}" if "r2_low" in test else "-"

@@ -1,0 +1,119 @@
+"""The report: one self-contained page."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import jinja2
+import numpy as np
+
+from ridgeway.errors import listed
+from ridgeway.model.fitted import Family, Model
+from ridgeway.numerics.sweep import Curve
+from ridgeway.report import charts
+from ridgeway.report.console import by_reason, family_name
+from ridgeway.report.explain import equation_lines, penalty_forms, unused_columns
+from ridgeway.report.plot_data import curve_of
+from ridgeway.steps.metrics import Metrics, test_metrics
+from ridgeway.steps.results import Account, Finding, TestErrors, Validation
+
+
+class Run(NamedTuple):
+    """Everything that a finished run has to show."""
+
+    account: Account
+    curves: Sequence[Curve]
+    models: Mapping[Family, Model]
+    validations: Mapping[Family, Validation]
+    tests: Mapping[Family, TestErrors]
+    best: Metrics
+    findings: Sequence[Finding]
+
+
+def render_page(run: Run) -> str:
+    model = run.models[run.best["family"]]
+    validation = run.validations[model.family]
+    penalised = [own for own in run.models.values() if own.family != "linear"]
+    sparse = run.models.get("lasso") or run.models.get("elastic_net")
+    return _template("page.html.j2").render(
+        _summary(run),
+        account=run.account,
+        left_out_columns=by_reason(run.account.left_out_columns),
+        equation=equation_lines(model),
+        penalty=penalty_forms(model),
+        validation_charts=[_validation_chart(own, run.curves) for own in penalised],
+        path_charts=[
+            charts.path_chart(
+                family_name(own.family), curve_of(own, run.curves), own.terms, own.alpha
+            )
+            for own in penalised
+        ],
+        scatter_charts=charts.scatter_charts(validation.actual, validation.predicted),
+        plotted=len(validation.actual),
+        sparse=sparse,
+        kept=_kept(sparse, run.validations[sparse.family]) if sparse else [],
+        unused={own.family: unused_columns(own) for own in penalised},
+        frame=charts,
+    )
+
+
+def render_summary(run: Run) -> str:
+    """Return the page's opening alone, as a fragment for a notebook."""
+    return _template("summary.html.j2").render(_summary(run))
+
+
+def _summary(run: Run) -> dict[str, object]:
+    return {
+        "model": run.models[run.best["family"]],
+        "models": run.models,
+        "validations": run.validations,
+        "tests": test_metrics(run.tests),
+        "best": run.best,
+        "findings": run.findings,
+        "rows": run.account.rows,
+    }
+
+
+def _validation_chart(model: Model, curves: Sequence[Curve]) -> charts.Chart:
+    chosen = curve_of(model, curves)
+    others = [own for own in curves if own.l1_ratio == model.l1_ratio and own is not chosen]
+    unit = " of the log" if model.log_target else ""
+    return charts.validation_chart(family_name(model.family), chosen, others, unit)
+
+
+def _kept(model: Model, validation: Validation) -> list[tuple[str, float, bool]]:
+    """Return the terms that any fit keeps: how often, and whether the final one does."""
+    order = np.lexsort((-np.abs(model.coef), -validation.kept))
+    return [
+        (model.terms[index], validation.kept[index], bool(model.coef[index]))
+        for index in order
+        if validation.kept[index] or model.coef[index]
+    ]
+
+
+def _number(value: float, digits: int = 4) -> str:
+    """Return a number for reading: 24,310 rather than 2.431e+04."""
+    text = f"{value:.{digits}g}"
+    return (
+        f"{float(text):,.0f}"
+        if 1000 <= abs(value) < 1e12 and "." not in f"{float(text):.15g}"
+        else text
+    )
+
+
+def _template(name: str) -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters |= {
+        "number": _number,
+        "words": family_name,
+        "listed": listed,
+        "nonzero": np.count_nonzero,
+        "grouped": "{:,}".format,
+    }
+    return environment.get_template(name)
