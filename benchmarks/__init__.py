@@ -1,0 +1,1 @@
+"""Ridgeway beside its peers. docs/benchmarks.md has the method and the figures."""
