@@ -34,7 +34,10 @@ TABLES = {
 
 def baseline_rmse(frame: pd.DataFrame, target: str, roles: np.ndarray) -> float:
     columns = make_column_transformer(
-        (make_pipeline(SimpleImputer(), StandardScaler()), make_column_selector(dtype_include="number")),
+        (
+            make_pipeline(SimpleImputer(), StandardScaler()),
+            make_column_selector(dtype_include="number"),
+        ),
         (
             OneHotEncoder(handle_unknown="ignore", sparse_output=False),
             make_column_selector(dtype_exclude="number"),
@@ -56,7 +59,9 @@ def compare(name: str, frame: pd.DataFrame, target: str) -> float:
         ratios.append(best["test"]["rmse"] / baseline_rmse(frame, target, result.roles))
         choices.append(f"{best['family']} {best['degree']}")
     ratio = float(np.exp(np.mean(np.log(ratios))))
-    print(f"| {name} | {ratio:.3f} | {max(ratios):.3f} | {max(seconds):.1f} s | {', '.join(choices)} |")
+    print(
+        f"| {name} | {ratio:.3f} | {max(ratios):.3f} | {max(seconds):.1f} s | {', '.join(choices)} |"
+    )
     return ratio
 
 

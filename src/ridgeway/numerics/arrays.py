@@ -24,3 +24,28 @@ def norms(matrix: Matrix) -> Vector:
 def reciprocal(values: Vector) -> Vector:
     """Return 1 / values, and 0 where a value is 0."""
     return np.divide(1.0, values, out=np.zeros(values.shape), where=values != 0)
+
+
+def copies(matrix: Matrix, tolerance: float) -> list[tuple[int, int]]:
+    """Return (earlier, later) for each row that repeats an earlier one, perhaps negated.
+
+    Copies have the same shadow on any line, so only rows with close shadows are compared.
+    """
+    lines = np.cos(np.outer(np.arange(1, 7), np.arange(1, matrix.shape[1] + 1) ** 2.0))
+    shadows = np.abs((lines * reciprocal(norms(lines))[:, None]) @ matrix.T)
+    slack = tolerance * norms(matrix)
+    order, step, found = np.argsort(shadows[0]), 1, {}
+    while True:
+        close = np.flatnonzero(
+            shadows[0, order[step:]] - shadows[0, order[:-step]] < slack[order[step:]]
+        )
+        if not len(close):
+            return sorted((earlier, later) for later, earlier in found.items())
+        one, other = order[close], order[close + step]
+        for shadow in shadows[1:]:
+            alike = np.abs(shadow[one] - shadow[other]) < slack[one]
+            one, other = one[alike], other[alike]
+        apart = np.minimum(norms(matrix[one] - matrix[other]), norms(matrix[one] + matrix[other]))
+        earlier, later = np.sort([one, other], axis=0)[:, apart < slack[one]].tolist()
+        found.update(zip(later, earlier, strict=True))
+        order, step = (order[~np.isin(order, later)], 1) if later else (order, step + 1)

@@ -19,7 +19,9 @@ R = TypeVar("R")
 # holdout: fold 0 trains; the others are one validation set, in parts for its standard error.
 Scheme: TypeAlias = Literal["rotating", "forward", "holdout"]
 
-_KEEP_TRIALS_BYTES = 300 * 2**20
+# Training sets are kept between sweeps up to the first size, and their decompositions too (which
+# take several times as much) up to the second.
+_KEEP_TRAINING_BYTES, _KEEP_ALL_BYTES = 400 * 2**20, 100 * 2**20
 
 
 class Trial:
@@ -43,6 +45,9 @@ class Trial:
             self._problems[degree] = Problem(self.training, degree)
         return self._problems[degree]
 
+    def forget_problems(self) -> None:
+        self._problems, self._held_factors = {}, []
+
     def held_errors(self, path: Path, degree: int) -> Matrix:
         """Return the sums of squared errors, shape (held-out folds, alphas)."""
         if not self._held_factors:
@@ -61,13 +66,10 @@ class Folds:
         first = dealings[0]
         self.everything = Trial(first, 0, {})
         self.training = Trial(first[:1], 0, {}) if scheme == "holdout" else self.everything
-        self._kept: list[Trial] | None = None
-        if 2 * len(first) * self._bytes <= _KEEP_TRIALS_BYTES:
-            self._kept = list(self._trials())
-
-    @property
-    def _bytes(self) -> int:
-        return sum(fold.factor.nbytes for dealing in self.dealings for fold in dealing)
+        width = min(self.basis.size, sum(fold.factor.shape[1] for fold in first))
+        trials = 1 if scheme == "holdout" else len(dealings) * len(first)
+        self._bytes = 8 * self.basis.size * width * trials
+        self._kept = list(self._trials()) if self._bytes <= _KEEP_TRAINING_BYTES else None
 
     @cached_property
     def held(self) -> list[Sequence[Summary]]:
@@ -93,7 +95,10 @@ class Folds:
         def guarded(item: tuple[int, Trial]) -> R:
             # A held-out row far outside the training range may overflow; it then never wins.
             with np.errstate(over="ignore", invalid="ignore"):
-                return work(*item)
+                result = work(*item)
+            if item[1] is not final and self._bytes > _KEEP_ALL_BYTES:
+                item[1].forget_problems()
+            return result
 
         return list(thread_map(guarded, list(numbered()) if self._kept else numbered(), label))
 

@@ -7,20 +7,25 @@ from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import enet_path
 
-from ridgeway.numerics.active_set import TOLERANCE, finish
-from ridgeway.numerics.arrays import Indices, Matrix, Vector
-from ridgeway.numerics.problem import Path, Problem, smaller_gram
+from ridgeway.numerics.active_set import finish
+from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector, copies, reciprocal
+from ridgeway.numerics.problem import NEGLIGIBLE, Path, Problem, smaller_gram
 
+# How far the optimality conditions may be off, as a share of the penalty: for a delivered fit,
+# and for a sweep. A sweep is held closer where few terms make that cheap.
+_EXACT, _CLOSE, _CLOSE_WITH_FEW = 1e-9, 3e-3, 1e-4
+_FEW_TERMS = 120
 # Alphas solved between two checks of the terms outside the working set.
-_RUN = 10
-# Coordinate descent that needs more sweeps than this has stalled; the exact finish is quicker.
-_SWEEPS = 30
-# The duality gap at which a sweep's fit is close enough, as a share of its residual sum.
-_GAP = 1e-4
-_FEW_TERMS = 100
+_RUN = 7
+# A term joins the working set if its pull is on course to reach this share of the penalty.
+_NEARLY_IN = 0.95
+# Past this many sweeps, the exact finish is quicker than more coordinate descent.
+_SWEEPS = 50
+# Coordinate descent that is this far off is a worse start than the previous alpha's solution.
+_STALLED = 0.03
 
 # Stalls are detected and finished here, so the warning is of no use to anyone.
-warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r"sklearn\.linear_model")
+warnings.filterwarnings("ignore", "Objective did not converge", ConvergenceWarning)
 
 
 def zeroing_alpha(problem: Problem, l1_ratio: float) -> float:
@@ -39,75 +44,104 @@ def lasso_path(
     """Return the solution for each of the positive, falling `alphas`.
 
     Minimises RSS/2n + alpha l1_ratio |w|₁ + alpha (1 - l1_ratio) |w|²/2. Each run of alphas is
-    solved on the terms likely to be non-zero, then checked against all terms. With `exact`,
-    every solution meets the optimality conditions to rounding; otherwise only stalled ones are
-    finished. `start` holds a nearby solution's coefficients for the rows of `problem.x`.
+    solved on the terms likely to be non-zero, then checked against all terms. `start` holds a
+    nearby solution's coefficients for the rows of `problem.x`.
     """
     x, y = problem.x, problem.y
-    coef = np.zeros(len(x)) if start is None else start.copy()
+    # The lasso may split an effect among equal terms in any way. Give it all to the first.
+    may_enter = problem.once(_is_no_copy) if l1_ratio == 1 else np.ones(len(x), dtype=bool)
+    coef = np.zeros(len(x)) if start is None else start * may_enter
     bounds = alphas * l1_ratio * problem.weight
-    residual = y - coef @ x
-    pull = np.abs(x @ residual)
+    pull, trend = x @ (y - coef @ x), np.zeros(len(x))
     runs = []
     for first in range(0, len(alphas), _RUN):
         run = slice(first, first + _RUN)
-        is_working = (coef != 0) | (pull > 0.8 * bounds[run][-1]) | (len(x) <= _FEW_TERMS)
+        expected = pull + trend * (bounds[run][-1] - bounds[max(first - 1, 0)])
+        is_likely = (np.abs(expected) > _NEARLY_IN * bounds[run][-1]) | (len(x) <= _FEW_TERMS)
+        is_working = (coef != 0) | (is_likely & may_enter)
         while True:
             working = np.flatnonzero(is_working)
-            solved = _solve_on(
-                problem, working, alphas[run], l1_ratio, coef[working], residual @ residual, exact
+            tolerance = (
+                _EXACT if exact else _CLOSE if len(working) > _FEW_TERMS else _CLOSE_WITH_FEW
             )
-            residuals = y - solved @ x[working]
-            pulls = np.abs(residuals @ x.T)
-            missed = ~is_working & (pulls > bounds[run, None] * (1 + TOLERANCE)).any(axis=0)
-            if not missed.any():
+            solved, pulls = _solve(
+                problem, working, alphas[run], l1_ratio, coef[working], tolerance
+            )
+            pulls_harder = (np.abs(pulls) > bounds[run, None] * (1 + tolerance)).any(axis=0)
+            if not (missed := pulls_harder & may_enter & ~is_working).any():
                 break
             is_working |= missed
             coef[working] = solved[0]
-        coef[working], residual, pull = solved[-1], residuals[-1], pulls[-1]
-        runs.append((run, working, solved))
-
-    used = np.unique(np.concatenate([working[solved.any(axis=0)] for _, working, solved in runs]))
-    path = np.zeros((len(alphas), len(used)))
-    for run, working, solved in runs:
+        coef[working], pull = solved[-1], pulls[-1]
+        if len(pulls) > 1:
+            trend = (pulls[-1] - pulls[-2]) * reciprocal(np.diff(bounds[run][-2:]))
         nonzero = solved.any(axis=0)
-        path[run, np.searchsorted(used, working[nonzero])] = solved[:, nonzero]
+        runs.append((run, working[nonzero], solved[:, nonzero]))
+
+    used = np.unique(np.concatenate([terms for _, terms, _ in runs]))
+    path = np.zeros((len(alphas), len(used)))
+    for run, terms, solved in runs:
+        path[run, np.searchsorted(used, terms)] = solved
     return problem.complete(path, used)
 
 
-def _solve_on(
+def _is_no_copy(problem: Problem) -> Mask:
+    is_first = np.ones(len(problem.x), dtype=bool)
+    is_first[[later for _, later in copies(problem.x, NEGLIGIBLE)]] = False
+    return is_first
+
+
+def _solve(
     problem: Problem,
     working: Indices,
     alphas: Vector,
     l1_ratio: float,
     start: Vector,
-    residual_sum: float,
-    exact: bool,
-) -> Matrix:
-    """Return the coefficients (alphas, working) when only the working terms may be non-zero."""
+    tolerance: float,
+) -> tuple[Matrix, Matrix]:
+    """Return the working terms' coefficients, and every term's pull, for each alpha."""
     x, y = problem.x[working], problem.y
-    if len(working) == 0 or not y.any():
-        return np.zeros((len(alphas), len(working)))
-    gram = x @ x.T if problem.is_wide else problem.once(smaller_gram)[np.ix_(working, working)]
-    target = x @ y
+    coef = np.zeros((len(alphas), len(working)))
+    if len(working) and y.any():
+        if problem.is_wide:
+            gram = x @ x.T
+        else:
+            gram = problem.once(smaller_gram).take(working, axis=0).take(working, axis=1)
+        target = x @ y
+        # scikit-learn takes n from the length of y, which here is a factor's width.
+        coef = _descend(x, y, gram, target, alphas * problem.weight / len(y), l1_ratio, start)
+        l1, l2 = (alphas * problem.weight * share for share in (l1_ratio, 1 - l1_ratio))
+        pulls = target - coef @ gram - l2[:, None] * coef
+        gaps = (np.abs(pulls - l1[:, None] * np.sign(coef)) - l1[:, None] * (coef == 0)).max(axis=1)
+        for index in np.flatnonzero(gaps > tolerance * l1):
+            near = coef[index - 1] if index and gaps[index] > _STALLED * l1[index] else coef[index]
+            coef[index] = finish(gram, target, l1[index], l2[index], near, tolerance)
+        # A term that others add up to can be left with a rounding error for a coefficient.
+        coef[np.abs(coef) * np.diag(gram) < 1e-11 * l1[:, None]] = 0.0
+    return coef, (y - coef @ x) @ problem.x.T
+
+
+def _descend(
+    x: Matrix,
+    y: Vector,
+    gram: Matrix,
+    target: Vector,
+    alphas: Vector,
+    l1_ratio: float,
+    start: Vector,
+) -> Matrix:
     with config_context(skip_parameter_validation=True):
-        _, solved, _, sweeps = enet_path(
+        _, solved, _ = enet_path(
             x.T,
             y,
             l1_ratio=l1_ratio,
-            # scikit-learn takes n from the length of y, which here is a factor's width.
-            alphas=alphas * (problem.weight / len(y)),
+            alphas=alphas,
             precompute=gram,
             Xy=target,
             coef_init=start,
             check_input=False,
-            return_n_iter=True,
             max_iter=_SWEEPS,
-            tol=_GAP * residual_sum / (y @ y),
+            tol=1e-5,
         )
     coef: Matrix = solved.T
-    for index, alpha in enumerate(alphas * problem.weight):
-        if exact or sweeps[index] >= _SWEEPS:
-            near = coef[index - 1] if index and sweeps[index - 1] >= _SWEEPS else coef[index]
-            coef[index] = finish(gram, target, alpha * l1_ratio, alpha * (1 - l1_ratio), near)
     return coef

@@ -20,7 +20,7 @@ def suited_degrees(numeric_inputs: int, rows: int) -> tuple[int, ...]:
 
 def suited_fold_seeds(rows: int) -> tuple[int, ...]:
     """Return several seeds where the dealing of folds can sway the choice, and one otherwise."""
-    return (0, 1, 2) if rows <= 5_000 else (0,)
+    return (0, 1, 2) if rows <= 2_000 else (0,)
 
 
 def listed_alphas(grid: Grid) -> Vector | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ridgeway.errors import counted, listed, quoted
-from ridgeway.numerics.arrays import Indices, Matrix, Vector, norms, reciprocal
+from ridgeway.numerics.arrays import Indices, Matrix, Vector, copies, norms, reciprocal
 from ridgeway.numerics.dealing import scramble
 from ridgeway.steps.results import Finding, Scaler
 from ridgeway.steps.sample import Sample
@@ -94,13 +94,7 @@ def _repeated_rows(
 def _duplicates(scaler: Scaler, unit: Matrix, codes: Indices) -> list[Finding]:
     """Find inputs that are the same but for their units, and categories with the same groups."""
     encoding = scaler.encoding
-    # Copies have the same shadow on any line, so only neighbours by shadow need comparing.
-    shadows = np.abs(unit @ np.cos(np.arange(unit.shape[1]) ** 2.0))
-    order = np.argsort(shadows.round(9), kind="stable")
-    close = np.flatnonzero(np.diff(shadows[order]) < 1e-2)
-    alike = np.abs(np.einsum("ij,ij->i", unit[order[close]], unit[order[close + 1]])) > 1 - 1e-6
-    pairs = [sorted(order[[place, place + 1]]) for place in close[alike]]
-    named = [(encoding.inputs[one], encoding.inputs[other]) for one, other in sorted(pairs)]
+    named = [(encoding.inputs[one], encoding.inputs[other]) for one, other in copies(unit, 3e-4)]
     known: dict[bytes, str] = {}
     for kind, own in zip(encoding.categories, codes, strict=True):
         _, first, levels = np.unique(own, return_index=True, return_inverse=True)

@@ -1,6 +1,5 @@
 """One partition of one column: the evidence that it gives, and its values in a chosen style."""
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
 from typing import Protocol
@@ -75,7 +74,7 @@ class _Typed:
     def evidence(self) -> Evidence:
         present = len(self._values) - self._values.null_count
         overlong = pa.types.is_integer(self._column.type) and _is_overlong(to_numpy(self._values))
-        return Evidence(present, Counter(dict.fromkeys(self._styles, present)), overlong=overlong)
+        return Evidence(present, dict.fromkeys(self._styles, present), overlong=overlong)
 
     def read(self, style: str) -> pa.Array:
         if style in self._styles:
@@ -121,7 +120,7 @@ class _Plain:
         values, text, other = to_numpy(self._values), self._text, other_mark(self._mark)
         is_present = ~np.isnan(values)
         present = int(is_present.sum())
-        found = Evidence(present, Counter({self._mark: present, other: present}))
+        found = Evidence(present, dict.fromkeys(MARKS, present))
         if not present:
             return found
         found.units[""] = present
@@ -176,10 +175,16 @@ class _Written:
         self._is_blank = is_among(["", *SPREADSHEET_ERRORS, *self._missing])
         self._is_missing = self._is_blank | is_among(MISSING_MARKERS)
         folded = pc.if_else(self._is_missing, None, folded)
-        numbers, self._units = parse_numbers(folded)
         truth = np.select([is_among(_TRUE), is_among(_FALSE)], [1.0, 0.0], np.nan)
         truth[self._is_missing] = np.nan
-        self._parsed = {**numbers, **parse_dates(folded), BOOLEAN: truth}
+        # The patterns take milliseconds to compile, and most text has no digit.
+        if to_mask(pc.match_substring_regex(folded, r"\d|^.?(inf|infinity|∞)$")).any():
+            numbers, self._units = parse_numbers(folded)
+            self._parsed = {**numbers, **parse_dates(folded), BOOLEAN: truth}
+        else:
+            no_dates = np.full(len(folded), "NaT", dtype="datetime64[us]")
+            self._parsed = dict.fromkeys(MARKS, truth * np.nan) | dict.fromkeys(ORDERS, no_dates)
+            self._parsed[BOOLEAN], self._units = truth, folded
 
     def evidence(self) -> Evidence:
         self._parse()

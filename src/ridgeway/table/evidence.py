@@ -1,6 +1,5 @@
 """What a column's cells say about its type. Evidence from partitions adds up."""
 
-from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
@@ -16,16 +15,16 @@ class Cell(NamedTuple):
     text: str
 
 
-@dataclass
+@dataclass(slots=True)
 class Evidence:
     """A style is a way to read cells: a decimal mark, an order of date parts, or 'boolean'."""
 
     present: int = 0
-    readable: Counter[str] = field(default_factory=Counter)
+    readable: dict[str, int] = field(default_factory=dict)
     first_unreadable: dict[str, Cell] = field(default_factory=dict)
     # For a pair of styles, the first cell that both can read, but differently.
     first_dispute: dict[tuple[str, str], Cell] = field(default_factory=dict)
-    units: Counter[str] = field(default_factory=Counter)
+    units: dict[str, int] = field(default_factory=dict)
     first_with_unit: dict[str, Cell] = field(default_factory=dict)
     some_values: set[str] = field(default_factory=set)
     zero_padded: bool = False
@@ -36,8 +35,9 @@ class Evidence:
     def absorb(self, later: "Evidence", first_row: int) -> None:
         """Add the evidence of the rows that start at `first_row`."""
         self.present += later.present
-        self.readable.update(later.readable)
-        self.units.update(later.units)
+        for counts, more in ((self.readable, later.readable), (self.units, later.units)):
+            for key, count in more.items():
+                counts[key] = counts.get(key, 0) + count
         _keep_first(self.first_unreadable, later.first_unreadable, first_row)
         _keep_first(self.first_dispute, later.first_dispute, first_row)
         _keep_first(self.first_with_unit, later.first_with_unit, first_row)
@@ -48,7 +48,10 @@ class Evidence:
         self.overlong |= later.overlong
 
     def reads_all(self, style: str) -> bool:
-        return self.readable[style] == self.present
+        return self.reads(style) == self.present
+
+    def reads(self, style: str) -> int:
+        return self.readable.get(style, 0)
 
 
 def _keep_first(known: dict[K, Cell], later: dict[K, Cell], first_row: int) -> None:

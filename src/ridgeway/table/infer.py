@@ -50,6 +50,8 @@ def _infer(
     usual_mark: str | None,
     usual_order: str | None,
 ) -> Column:
+    if need is None and not found.first_unreadable and found.reads_all("."):
+        return Column(name, "number", ".")  # typed by the file itself, or empty
     is_code = found.zero_padded and not found.fractional and need != "number"
     if need == "text" or is_code or (need == "levels" and found.overlong):
         return Column(name, "text", TEXT)
@@ -58,11 +60,11 @@ def _infer(
 
     marks = [given.decimal] if given.decimal else MARKS
     orders = [given.date_order] if given.date_order else ORDERS
-    mark = max(marks, key=lambda style: (found.readable[style], style == usual_mark))
-    order = max(orders, key=lambda style: (found.readable[style], style == usual_order))
-    is_date = need == "date" or (need is None and found.readable[order] > found.readable[mark])
+    mark = max(marks, key=lambda style: (found.reads(style), style == usual_mark))
+    order = max(orders, key=lambda style: (found.reads(style), style == usual_order))
+    is_date = need == "date" or (need is None and found.reads(order) > found.reads(mark))
     style, rivals, usual = (order, orders, usual_order) if is_date else (mark, marks, usual_mark)
-    misfits, first = found.present - found.readable[style], found.first_unreadable.get(style)
+    misfits, first = found.present - found.reads(style), found.first_unreadable.get(style)
     unit = ""
     if not is_date and len(found.units) > 1:
         unit, odd_count, odd_cell = _odd_units(found)
@@ -96,7 +98,7 @@ def _infer(
 
 def _odd_units(found: Evidence) -> tuple[str, int, Cell | None]:
     """Return the column's usual unit, how many cells have another, and the first of those."""
-    usual = found.units.most_common(1)[0][0]
+    usual = max(found.units, key=found.units.__getitem__)
     odd = [unit for unit in found.units if unit != usual]
     only = usual + odd[0]
     if len(odd) == 1 and "" in found.units and any(unicodedata.category(c) == "Sc" for c in only):
