@@ -29,11 +29,13 @@ def ridgeway(x, y, fold, degree):
 def ridgeway_lasso(x, y, fold, degree):
     """From the training rows to the chosen alpha, scaling and summaries included."""
     from ridgeway.numerics.folds import Folds
+    from ridgeway.numerics.lasso import stalls_expected
     from ridgeway.numerics.summary import Basis, summarise
     from ridgeway.steps.lasso import sweep_lasso
 
     variables, basis = np.vstack([x.T, y]), Basis(x.shape[1], degree)
 
+    @stalls_expected()
     def search():
         summaries = [summarise(variables.compress(fold == k, axis=1), basis) for k in range(5)]
         curve, _ = sweep_lasso(Folds([summaries], "rotating"), degree, 1.0, "auto")

@@ -104,7 +104,8 @@ def _level_effect(kind: Category, cell: str, first_row: int) -> str:
         value = cell
     other = first_row + len(kind.levels)
     keys, effects = (f"Levels!${column}${first_row}:${column}${other - 1}" for column in "BC")
-    matches = f"EXACT(TRIM({keys}),TRIM({value}))"
+    tidied = "LOWER(TRIM({}))" if kind.ignores_case else "TRIM({})"
+    matches = f"EXACT({tidied.format(keys)},{tidied.format(value)})"
     return f"Levels!$C${other}+SUMPRODUCT({matches}*({effects}-Levels!$C${other}))"
 
 

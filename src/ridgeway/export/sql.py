@@ -58,6 +58,8 @@ def _level_effect(kind: Category, effects: Vector) -> str:
     else:
         value = f"TRIM(COALESCE({column}, ''))"
         keys = ["'" + level.replace("'", "''") + "'" for level in kind.levels]
+        if kind.ignores_case:
+            value, keys = f"LOWER({value})", [f"LOWER({key})" for key in keys]
     cases = (
         f"WHEN {key} THEN {_number(effect)}" for key, effect in zip(keys, effects, strict=False)
     )

@@ -23,7 +23,9 @@ def levels_of(batch: pa.RecordBatch, column: str, part: str) -> pa.Array:
 def encode(batch: pa.RecordBatch, encoding: Encoding) -> Rows:
     codes = np.empty((len(encoding.categories), batch.num_rows), dtype=np.int32)
     for own, kind in zip(codes, encoding.categories, strict=True):
-        known = pa.array(kind.levels, pa.string())
-        found = pc.index_in(levels_of(batch, kind.column, kind.part), known)
+        given, known = levels_of(batch, kind.column, kind.part), pa.array(kind.levels, pa.string())
+        if kind.ignores_case:
+            given, known = pc.utf8_lower(given), pc.utf8_lower(known)
+        found = pc.index_in(given, known)
         own[:] = to_numpy(found.fill_null(UNSEEN))
     return Rows(numbers(batch, encoding.inputs), codes)

@@ -28,6 +28,8 @@ class Category:
     # Each indicator's share of the training rows. One more than the levels if rare ones are pooled.
     shares: Vector
     has_numeric_levels: bool
+    # Whether 'north' is the level 'North'.
+    ignores_case: bool
 
     @property
     def name(self) -> str:

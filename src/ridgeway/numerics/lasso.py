@@ -1,6 +1,8 @@
 """Lasso and elastic net: scikit-learn's coordinate descent on working sets, then a finish."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from sklearn import config_context
@@ -24,8 +26,15 @@ _SWEEPS = 50
 # Coordinate descent that is this far off is a worse start than the previous alpha's solution.
 _STALLED = 0.03
 
-# Stalls are detected and finished here, so the warning is of no use to anyone.
-warnings.filterwarnings("ignore", "Objective did not converge", ConvergenceWarning)
+
+@contextmanager
+def stalls_expected() -> Iterator[None]:
+    """Silence scikit-learn's warning about stalls, which are detected and finished here.
+
+    Warning filters are shared by all threads, so enter this before starting any.
+    """
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        yield
 
 
 def zeroing_alpha(problem: Problem, l1_ratio: float) -> float:

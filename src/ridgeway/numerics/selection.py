@@ -46,10 +46,10 @@ class Score:
         """The difference in `mse` below which two scores are a tie."""
         return 1e-10 * self.mse + 1e-24 * self.target_variance
 
-    def clearly_beats(self, other: "Score") -> bool:
-        """Tell whether this is better by more than one paired standard error."""
+    def clearly_beats(self, other: "Score", errors: int = 1) -> bool:
+        """Tell whether this is better by more than so many paired standard errors."""
         margin = standard_error(other.squared_errors - self.squared_errors, self.weights)
-        return other.mse - self.mse > margin + self.rounding
+        return other.mse - self.mse > errors * margin + self.rounding
 
 
 def finite_errors(squared_errors: Matrix) -> Matrix:

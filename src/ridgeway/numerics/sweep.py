@@ -14,6 +14,8 @@ from ridgeway.records import record
 AUTO_COUNT = 100
 _WIDENINGS = 2
 _WIDENING_COUNT = 33
+# A squared penalty that shrinks a standardised term by this share.
+_MILD = 1e-3
 
 # Takes a problem, falling alphas, and that problem's solutions at larger alphas, if any.
 Solver: TypeAlias = Callable[[Problem, Vector, Path | None], Path]
@@ -91,11 +93,15 @@ def sweep(
     stretches = [score(np.unique(alphas)[::-1], None)]
     curve = _curve(folds, degree, l1_ratio, stretches)
     for _ in range(_WIDENINGS if widen else 0):
-        steps = (curve.alphas[-1] / curve.alphas[-2]) ** np.arange(1, _WIDENING_COUNT + 1)
+        reach = (alphas.max() / alphas.min()) ** (_WIDENING_COUNT / (AUTO_COUNT - 1))
+        steps = np.arange(1, _WIDENING_COUNT + 1) / _WIDENING_COUNT
         if curve.open_end < 0:
-            stretches.append(score(curve.alphas[0] / steps, stretches[-1]))
+            # An elastic net's grid scales with the target's units, and its squared penalty does
+            # not. For a target such as a price, the useful alphas lie many powers of ten lower.
+            reach = max(reach, curve.alphas[0] * (1 - l1_ratio) / _MILD if l1_ratio else 0)
+            stretches.append(score(curve.alphas[0] / reach**steps, stretches[-1]))
         elif curve.open_end > 0:
-            stretches.insert(0, score(curve.alphas[-1] * steps[::-1], None))
+            stretches.insert(0, score(curve.alphas[-1] * reach ** steps[::-1], None))
         else:
             break
         curve = _curve(folds, degree, l1_ratio, stretches)

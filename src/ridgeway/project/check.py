@@ -65,7 +65,7 @@ def _rerun(root: Path) -> dict[Path, bytes]:
                 )
             if not path.is_absolute():
                 _copy(root / path, Path(os.path.normpath(scratch / path)))
-        dvc(scratch, "init", "--no-scm", "--quiet")
+        dvc(scratch, "init", "--no-scm")
         dvc(scratch, "config", "core.check_update", "false")
         shutil.copyfile(root / ".dvcignore", scratch / ".dvcignore")
         dvc(scratch, "repro", "--force", "--no-commit")

@@ -28,13 +28,13 @@ def create_project(table: Path, folder: Path, data: Mapping[str, Any]) -> None:
     """Make the project. Nothing is overwritten, and a run that was cut short can be repeated."""
     files = template.pipeline_files() | {paths.REQUIREMENTS: template.requirements_text().encode()}
     home = _home_of(table, folder)
-    _refuse_conflicts(folder, files, table, home)
     settings, left_out, remarks = suggest_settings(table, data)
-    say(*remarks, *left_out_columns(left_out))
     settings = replace(settings, data=replace(settings.data, path=home.as_posix()))
+    files[paths.PARAMS] = params_text(settings, left_out).encode()
+    _refuse_conflicts(folder, files, table, home)
+    say(*remarks, *left_out_columns(left_out))
 
-    for path, content in files.items():
-        write_bytes(folder / path, content)
+    folder.mkdir(parents=True, exist_ok=True)
     shared = template.shared_lines()
     is_new_repository = _set_up_repositories(folder)
     for path, lines in shared.items():
@@ -43,10 +43,11 @@ def create_project(table: Path, folder: Path, data: Mapping[str, Any]) -> None:
         _copy(table, folder / home)
         say(f"Copied the table to {folder / home}. The project reads that copy.")
     tracking = _keep_out_of_git(folder, home)
-    # Last, because its presence is what marks the project as made.
-    write_bytes(folder / paths.PARAMS, params_text(settings, left_out).encode())
+    # Every DVC command fails on a dvc.yaml that lacks its params, so it comes last.
+    for path in sorted(files, key=lambda path: path == paths.PIPELINE):
+        write_bytes(folder / path, files[path])
 
-    ours = [str(path) for path in (*files, *shared, *tracking, paths.PARAMS, ".dvc")]
+    ours = [str(path) for path in (*files, *shared, *tracking, ".dvc")]
     is_committed = is_new_repository and _commit(folder, ours)
     say(
         f"Made a project in {folder}, with degrees {listed(settings.transform.degrees)} "
@@ -107,11 +108,7 @@ def _refuse_conflicts(folder: Path, files: Mapping[Path, bytes], table: Path, ho
         for own in (paths.WORK, paths.RESULTS, paths.METRICS)
         for path in (folder / own).glob("*")
     ]
-    taken = [
-        folder / path
-        for path in (paths.PARAMS, *files)
-        if (folder / path).exists() and differs(path)
-    ]
+    taken = [folder / path for path in files if (folder / path).exists() and differs(path)]
     if (folder / home).exists() and table.exists() and not _same(table, folder / home):
         taken.append(folder / home)
     if taken or outputs:
@@ -155,7 +152,7 @@ def _set_up_repositories(folder: Path) -> bool:
             raise UserError(f"`git init` failed:\n{made.stderr.decode(errors='replace').strip()}")
     is_top = (folder / ".git").exists()
     if not (folder / ".dvc").exists():
-        dvc(folder, "init", "--quiet", *([] if is_top else ["--subdir"]))
+        dvc(folder, "init", *([] if is_top else ["--subdir"]))
     dvc(folder, "config", "core.analytics", "false")
     dvc(folder, "config", "core.check_update", "false")
     return is_top and git(folder, "rev-parse", "--verify", "HEAD").returncode != 0
@@ -166,7 +163,7 @@ def _keep_out_of_git(folder: Path, home: Path) -> list[Path]:
     if git(folder, "--literal-pathspecs", "ls-files", "--", str(home)).stdout:
         say(f"{home} is already in git, so it stays there.")
         return []
-    dvc(folder, "add", "--quiet", "--no-relink", "--", str(home))
+    dvc(folder, "add", "--no-relink", "--", str(home))
     candidates = home.with_name(f"{home.name}.dvc"), home.with_name(".gitignore")
     return [path for path in candidates if (folder / path).exists()]
 

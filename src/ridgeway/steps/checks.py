@@ -10,6 +10,7 @@ from ridgeway.numerics.arrays import Indices, Matrix, Vector, copies, norms, rec
 from ridgeway.numerics.dealing import scramble
 from ridgeway.steps.results import Finding, Scaler
 from ridgeway.steps.sample import Sample
+from ridgeway.table.names import fold
 
 # The share of the target's variance that a sum of features may leave, and still give it away.
 _NEARLY_ALL = 1e-3
@@ -59,11 +60,11 @@ def _levels(scaler: Scaler) -> Iterator[Finding]:
             )
         spellings = defaultdict(list)
         for level in kind.levels:
-            spellings[level.casefold()].append(level)
+            spellings[fold(level)].append(level)
         if alike := [level for same in spellings.values() if len(same) > 1 for level in same]:
             yield Finding(
                 "similar_levels",
-                f"{quoted(kind.name)} has levels that differ only in letter case, and they count "
+                f"{quoted(kind.name)} has levels that differ only in case, width or spacing, and they count "
                 f"as different: {_names(alike)}.",
             )
 

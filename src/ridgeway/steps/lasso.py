@@ -8,7 +8,7 @@ import numpy as np
 from ridgeway.model.fitted import Family
 from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.folds import Folds, Trial
-from ridgeway.numerics.lasso import lasso_path, zeroing_alpha
+from ridgeway.numerics.lasso import lasso_path, stalls_expected, zeroing_alpha
 from ridgeway.numerics.problem import Path, Problem
 from ridgeway.numerics.ridge import ridge_path
 from ridgeway.numerics.sweep import AUTO_COUNT, Curve, sweep
@@ -17,6 +17,7 @@ from ridgeway.settings.sections import Grid, LassoSettings, SelectSettings
 from ridgeway.steps.deliver import Delivered, Inputs, choose, deliver
 
 
+@stalls_expected()
 def select_lasso(
     inputs: Inputs, settings: LassoSettings, select: SelectSettings
 ) -> tuple[list[Curve], Delivered]:

@@ -10,12 +10,13 @@ import pyarrow as pa
 from ridgeway import limits
 from ridgeway.errors import UserError, quoted
 from ridgeway.model.encode import encode, levels_of
-from ridgeway.model.encoding import CALENDAR, Category, Encoding
+from ridgeway.model.encoding import CALENDAR, Encoding
 from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector
 from ridgeway.numerics.dealing import scramble
 from ridgeway.numerics.moments import Moments, measure, pool, quantiles
 from ridgeway.settings.automatic import suited_degrees
 from ridgeway.settings.sections import TransformSettings
+from ridgeway.steps.levels import category_of, recurs
 from ridgeway.steps.placement import Purpose, Role, outcome_columns, target_and_weights
 from ridgeway.steps.results import Scaler
 from ridgeway.steps.sample import Sample, sample_size
@@ -24,10 +25,6 @@ from ridgeway.steps.split import NO_FOLD, Split
 from ridgeway.table.arrow import numbers, to_numpy
 from ridgeway.table.partitions import Table
 from ridgeway.table.schema import Roles
-
-# A calendar part is used once the training rows span this many days, so that it has recurred.
-_LEAST_SPAN = {"hour": 2, "weekday": 28, "month": 540}
-_ROWS_PER_CALENDAR_LEVEL = 5
 
 
 class _Seen(NamedTuple):
@@ -87,9 +84,9 @@ def fit_scaler(table: Table, split: Split, settings: TransformSettings) -> tuple
         *clip_limits,
         flagged=tuple(np.flatnonzero(seen.has_gaps[:-1]).tolist()),
         categories=tuple(
-            _category(name, part, counts, roles.max_levels, not part and kinds[name] != "text")
+            category_of(name, part, counts, roles.max_levels, not part and kinds[name] != "text")
             for (name, part), counts in seen.levels.items()
-            if not part or _recurs(part, counts, spans[name], int(is_training.sum()))
+            if not part or recurs(part, counts, spans[name], int(is_training.sum()))
         ),
     )
     check_size(len(inputs), max(degrees), len(encoding.indicator_columns), *sizes)
@@ -194,20 +191,3 @@ def _clip_limits(
             if ends[0] < ends[1]:
                 lower[index], upper[index] = ends
     return lower, upper
-
-
-def _recurs(part: str, counts: Counter[str], span: float, rows: int) -> bool:
-    levels = len(counts.keys() - {""})
-    return span >= _LEAST_SPAN[part] and 1 < levels <= rows / _ROWS_PER_CALENDAR_LEVEL
-
-
-def _category(name: str, part: str, counts: Counter[str], most: int, is_numeric: bool) -> Category:
-    kept = sorted(sorted(counts, key=lambda level: (-counts[level], level))[:most])
-    if part:
-        kept.sort(key=("", *CALENDAR[part]).index)
-    elif is_numeric:
-        kept.sort(key=lambda level: float(level or "-inf"))
-    weights = [counts[level] for level in kept]
-    if len(counts) > most:
-        weights.append(sum(counts[level] for level in sorted(counts.keys() - kept)))
-    return Category(name, part, tuple(kept), np.array(weights) / sum(weights), is_numeric)

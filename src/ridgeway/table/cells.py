@@ -52,6 +52,15 @@ def cells_of(column: pa.Array, missing: Sequence[str]) -> Cells:
     return _Plain.attempt(text, missing) or _Written(text, missing)
 
 
+def typed_batch(
+    raw: pa.RecordBatch, styles: Sequence[str], missing: Sequence[str]
+) -> pa.RecordBatch:
+    pairs = zip(raw.columns, styles, strict=True)
+    return pa.record_batch(
+        [cells_of(cells, missing).read(style) for cells, style in pairs], names=raw.schema.names
+    )
+
+
 def as_text(column: pa.Array) -> pa.Array:
     try:
         return column.cast(pa.string())

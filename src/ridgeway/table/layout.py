@@ -23,6 +23,7 @@ _BRACKETED = re.compile(r"[(\[（].*[)\]）]")  # noqa: RUF001
 _TOTAL = re.compile(
     r"((grand|sub) ?)?(totals?|totale|sum|summe|gesamt(summe)?|average|mean|合計|総計|計|平均) ?:?"
 )
+_DASHES = ("-", "–", "—")
 _NO_VALUE = {fold(marker) for marker in ("", *MISSING_MARKERS, *SPREADSHEET_ERRORS)}
 
 
@@ -97,11 +98,14 @@ def _is_units(line: Line, below: Sequence[Line]) -> bool:
                 return False
             over_numbers.append(cell)
     words = [cell for cell in over_numbers if fold(cell) not in _NO_VALUE]
-    if all(_BRACKETED.fullmatch(cell) for cell in line.filled):
+    rest = [cell for cell in line.filled if cell not in _DASHES]
+    if not words:
+        return bool(over_numbers) and not rest
+    if all(_BRACKETED.fullmatch(cell) for cell in rest):
         return any(not is_numeric(cell) for cell in words)
     # One odd cell in a row that has other values is a fault in the data, not a unit.
-    alone = len(words) == 1 and len(line.filled) == 1 and len(line.cells) > 1
-    return (len(words) > 1 or alone) and not all(re.search(r"\d", cell) for cell in words)
+    is_alone = len(rest) == 1 and len(line.cells) > 1
+    return (len(words) > 1 or is_alone) and not all(re.search(r"\d", cell) for cell in words)
 
 
 def is_note(cells: Sequence[str]) -> bool:

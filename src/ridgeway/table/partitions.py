@@ -49,11 +49,9 @@ class _TypedOnReading:
         return self.raw.rows
 
     def __call__(self, names: Sequence[str]) -> pa.RecordBatch:
-        from ridgeway.table.cells import cells_of
+        from ridgeway.table.cells import typed_batch
 
-        raw = self.raw(names)
-        columns = [cells_of(raw[name], self.missing).read(self.styles[name]) for name in names]
-        return pa.record_batch(columns, names=names)
+        return typed_batch(self.raw(names), [self.styles[name] for name in names], self.missing)
 
 
 @dataclass(frozen=True)

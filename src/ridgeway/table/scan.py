@@ -11,13 +11,13 @@ import pyarrow as pa
 from ridgeway import limits
 from ridgeway.errors import UserError, quoted
 from ridgeway.settings.sections import Reading
-from ridgeway.table.cells import cells_of
+from ridgeway.table.cells import cells_of, typed_batch
 from ridgeway.table.cluster import runner_for
 from ridgeway.table.evidence import Evidence
 from ridgeway.table.infer import Need, infer_columns
 from ridgeway.table.profile import Profile, profile_of
 from ridgeway.table.schema import Column, Fault
-from ridgeway.table.source import Part, Source
+from ridgeway.table.source import Part, Source, held
 
 # Enough rows to tell IDs and free text from levels.
 HEAD_ROWS = 2_000
@@ -68,14 +68,17 @@ def scan(
     def infer(evidence: Sequence[Evidence]) -> tuple[Column, ...]:
         return infer_columns(dict(zip(source.names, evidence, strict=True)), needs, reading, habits)
 
-    rest = iter(source.parts())
-    first = next(rest, None)
-    if first is None:
+    parts = source.parts()
+    rest = iter(parts)
+    leading: list[pa.RecordBatch] = []
+    while sum(map(len, leading)) < HEAD_ROWS and (part := next(rest, None)):
+        leading.append(part())
+    if not leading:
         raise UserError(f"{source.label} has column names but no rows.\nExport it again.")
-    parts = source.parts() if source.is_folder else chain([first], rest)
-    raw_head = first()[:HEAD_ROWS]
-    head_cells = [cells_of(column, reading.missing) for column in raw_head.columns]
-    columns = infer([cells.evidence() for cells in head_cells])
+    if not source.is_folder:
+        parts = chain(map(held, leading), rest)
+    glance = leading[0][:HEAD_ROWS].columns
+    columns = infer([cells_of(column, reading.missing).evidence() for column in glance])
     on_first_guess(columns)
     while True:
         styles = [column.style for column in columns]
@@ -100,8 +103,8 @@ def scan(
         if source.is_laid_out and not source.ends_with_sums and profile.ends_with_sums():
             source.ends_with_sums = True
         elif styles == [column.style for column in columns]:
-            typed = [cells.read(style) for cells, style in zip(head_cells, styles, strict=True)]
-            head = pa.record_batch(typed, names=source.names)[: profile.rows]
+            heads = [typed_batch(raw[:HEAD_ROWS], styles, reading.missing) for raw in leading]
+            head = pa.concat_batches(heads)[: min(HEAD_ROWS, profile.rows)]
             return Scan(columns, profile, head, _habits(columns, evidence, reading))
         parts = source.parts()
 

@@ -1,0 +1,165 @@
+import numpy as np
+import pytest
+from sklearn.datasets import load_diabetes
+from sklearn.linear_model import Lasso
+from sklearn.preprocessing import PolynomialFeatures
+
+from ridgeway.model.fitted import original_units
+from ridgeway.numerics.lasso import lasso_path, zeroing_alpha
+from ridgeway.numerics.problem import Problem, fit_at, squared_errors
+from ridgeway.numerics.ridge import ridge_path
+from ridgeway.numerics.summary import Basis, summarise
+from tests.support import optimality_gap, reference_ridge
+
+pytestmark = pytest.mark.filterwarnings("ignore:Objective did not converge")
+TOY = np.array([[-1.0], [-1], [1], [1]])
+
+
+def problem_of(x, y, degree=1, **basis):
+    return Problem(summarise(np.vstack([x.T, y]), Basis(x.shape[1], degree, **basis)), degree)
+
+
+def solve(x, y, alpha, l1_ratio=0, degree=1, **basis):
+    problem, alphas = problem_of(x, y, degree, **basis), np.array([alpha], dtype=float)
+    path = (
+        lasso_path(problem, alphas, l1_ratio, exact=True)
+        if l1_ratio
+        else ridge_path(problem, alphas)
+    )
+    return fit_at(path, 0, problem.summary, degree)
+
+
+def equation(x, y, degree=1):
+    found = original_units(solve(x, y, 0, degree=degree), degree, ())
+    return np.append(found.intercept, found.coef)
+
+
+def standardised(x):
+    return (x - x.mean(axis=0)) / x.std(axis=0)
+
+
+def correlated(rows, columns, seed=0):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(rows, columns)) + 2 * random.normal(size=(rows, 1))
+    return x, x[:, :3] @ [3, -2, 1] + random.normal(size=rows)
+
+
+@pytest.mark.parametrize(("l1_ratio", "slope"), [(0, 2.4), (1, 2.0), (0.5, 5 / 3)])
+def test_toy(l1_ratio, slope):
+    assert solve(TOY, 3 * TOY[:, 0], 1, l1_ratio).coef == pytest.approx([slope])
+
+
+@pytest.mark.parametrize(("rows", "columns", "degree"), [(80, 4, 3), (20, 50, 1), (9000, 8, 2)])
+@pytest.mark.parametrize("alpha", [1e-3, 5.0])
+def test_ridge_equals_scikit_learn(rows, columns, degree, alpha):
+    x, y = correlated(rows, columns)
+    fit, reference = solve(x, y, alpha, degree=degree), reference_ridge(degree, alpha).fit(x, y)[-1]
+    assert fit.coef == pytest.approx(reference.coef_, rel=1e-8, abs=1e-9)
+    assert fit.intercept == pytest.approx(reference.intercept_, rel=1e-8)
+
+
+@pytest.mark.parametrize("convert", [lambda c: c, lambda c: 1.8 * c + 32])
+def test_dependent_columns_share_their_effect(convert):
+    celsius = np.arange(1.0, 5)
+    fit = solve(np.column_stack([celsius, convert(celsius)]), 2 * celsius + 1, 0)
+    assert fit.coef == pytest.approx([celsius.std()] * 2)
+
+
+def test_dependent_columns_share_their_effect_on_many_rows():
+    x, y = correlated(30_000, 15)
+    x = np.column_stack([x, x[:, 0] + x[:, 1], 1.8 * x[:, 2] + 32])
+    expected = np.linalg.pinv(standardised(x), rcond=1e-10) @ (y - y.mean())
+    assert solve(x, y, 0).coef == pytest.approx(expected, abs=1e-9)
+
+
+def test_a_constant_gets_zero_and_tiny_variation_survives():
+    steps = np.arange(7.0)
+    coef = equation(np.column_stack([np.full(7, 0.1), 1e-12 * steps]), 3 * steps)
+    assert coef[1] == 0
+    assert coef[2] == pytest.approx(3e12)
+
+
+def test_columns_far_from_zero_keep_their_slopes():
+    steps = np.arange(10.0)
+    assert equation((1.7e9 + steps)[:, None], 2 * steps + 1)[1] == pytest.approx(2, rel=1e-12)
+    unit = np.sin(steps)
+    both = equation(np.column_stack([1.7e9 + 86400 * steps, unit]), 2 * steps + 3 * unit)
+    assert both[1:] == pytest.approx([2 / 86400, 3], rel=1e-10)
+
+
+@pytest.mark.parametrize("alpha", [0, 1e-12])
+def test_wide_data_gives_the_minimum_norm_fit(alpha):
+    x, y = correlated(10, 30)
+    expected = np.linalg.pinv(standardised(x), rcond=1e-10) @ (y - y.mean())
+    assert solve(x, y, alpha).coef == pytest.approx(expected, abs=1e-9)
+
+
+def test_original_units_recover_a_square():
+    x = np.array([[1.0], [2], [3]])
+    assert equation(x, x[:, 0] ** 2, degree=2) == pytest.approx([0, 0, 1], abs=1e-12)
+
+
+def test_original_units_keep_seven_digits_of_a_quintic():
+    x = np.arange(21.0)
+    y = sum(x**power for power in range(6))
+    assert equation(x[:, None], y, degree=5) == pytest.approx(np.ones(6), rel=1e-7)
+
+
+def test_the_error_of_an_exact_fit_is_tiny_and_not_negative():
+    x, _ = correlated(50_000, 12)
+    problem = problem_of(x, 1e3 * x.sum(axis=1))
+    path = ridge_path(problem, np.zeros(1))
+    error = squared_errors(path, problem.summary.factor, problem.summary.basis.model_terms(1))[0]
+    assert 0 <= error < 1e-24 * (problem.y @ problem.y)
+
+
+def test_lasso_is_optimal_where_coordinate_descent_stalls():
+    base = np.random.default_rng(0).uniform(10, 20, 200)
+    x = standardised(np.column_stack([base, base**2, base**3]))
+    y = (base - 15) ** 3 + base
+    stalled = Lasso(0.001).fit(x, y)
+    assert optimality_gap(x, y, stalled.coef_, stalled.intercept_, 0.001, 1) > 1
+    fit = solve(x, y, 0.001, 1)
+    assert optimality_gap(x, y, fit.coef, fit.intercept, 0.001, 1) < 1e-8
+
+
+@pytest.mark.parametrize(("rows", "columns", "degree"), [(100, 6, 3), (40, 400, 1), (2000, 18, 2)])
+@pytest.mark.parametrize("l1_ratio", [1, 0.3])
+def test_whole_paths_are_optimal(rows, columns, degree, l1_ratio):
+    x, y = correlated(rows, columns)
+    x[:, 4] = x[:, 0]
+    x[:, 5] = x[:, 1] + x[:, 2]
+    problem = problem_of(x, y, degree)
+    alphas = zeroing_alpha(problem, l1_ratio) * np.geomspace(1.001, 1e-3, 30)
+    terms = PolynomialFeatures(degree, include_bias=False).fit_transform(standardised(x))
+    for exact, limit in ((True, 1e-8), (False, 4e-3)):
+        path = lasso_path(problem, alphas, l1_ratio, exact=exact)
+        assert not path.coef[0].any() and path.coef[1].any()
+        for index, alpha in enumerate(alphas):
+            fit = fit_at(path, index, problem.summary, degree)
+            assert optimality_gap(terms, y, fit.coef, fit.intercept, alpha, l1_ratio) < limit
+
+
+def test_the_lasso_gives_a_copy_exactly_zero():
+    x, y = correlated(100, 4)
+    coef = solve(np.column_stack([x, -3 * x[:, 0]]), y, 0.01, 1).coef
+    assert coef[0] != 0 and coef[-1] == 0
+
+
+@pytest.mark.parametrize("l1_ratio", [0, 1])
+def test_an_unpenalised_term_is_not_shrunk(l1_ratio):
+    x, y = correlated(60, 4)
+    fit = solve(x, y, 1e12, l1_ratio, unpenalized=(1,))
+    slope = np.polyfit(standardised(x)[:, 1], y, 1)[0]
+    assert fit.coef == pytest.approx([0, slope, 0, 0], abs=1e-8)
+
+
+def test_diabetes_terms_enter_in_the_published_order():
+    """Efron, Hastie, Johnstone and Tibshirani (2004), whose data scikit-learn ships."""
+    data = load_diabetes(scaled=False)
+    problem = problem_of(data.data, data.target)
+    alphas = zeroing_alpha(problem, 1) * np.geomspace(1, 1e-4, 800)
+    kept = lasso_path(problem, alphas, 1, exact=True).dense(10) != 0
+    order = [data.feature_names[term] for term in np.argsort(kept.argmax(axis=0))]
+    assert order == ["bmi", "s5", "bp", "s3", "sex", "s6", "s1", "s4", "s2", "age"]
+    assert np.count_nonzero(np.diff(kept[:, data.feature_names.index("s3")])) == 3

@@ -1,0 +1,132 @@
+import shutil
+import site
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+
+from ridgeway.api import fit
+from ridgeway.cli import main
+from tests.project.projects import STAGES, Project
+from tests.support import BOSTON, leaves, mixed_table
+
+INIT = ("ridgeway", "init", "my houses.xlsx", "--target", "Y")
+
+
+@pytest.fixture
+def home(tmp_path):
+    folder = tmp_path / "家 1"
+    folder.mkdir()
+    mixed_table(120).assign(id=range(120), blank=None).to_excel(
+        folder / "my houses.xlsx", index=False
+    )
+    return Project(folder)
+
+
+def test_from_a_workbook_to_predictions(home):
+    table = home.folder / "my houses.xlsx"
+    before = table.read_bytes(), table.stat().st_mtime_ns, table.stat().st_ino
+    output = home.run(*INIT)
+    assert "(an ID): id" in output and "(empty): blank" in output
+    params = yaml.safe_load((home.folder / "params.yaml").read_text(encoding="utf-8"))
+    assert params["data"]["features"] == ["area", "age", "town", "zone", "garden", "sold"]
+    assert home.run("dvc", "config", "core.analytics").strip() == "false"
+    tracked = home.run("git", "ls-files").splitlines()
+    assert "my houses.xlsx.dvc" in tracked and "my houses.xlsx" not in tracked
+
+    assert home.repro() == STAGES
+    assert leaves(home.metrics()) == leaves(fit(table, "Y").metrics)
+    home.run("ridgeway", "predict", table, "-o", "priced.csv")
+    priced = pd.read_csv(home.folder / "priced.csv")
+    assert priced.prediction.corr(priced.y) > 0.98
+    assert (table.read_bytes(), table.stat().st_mtime_ns, table.stat().st_ino) == before
+    assert "Already there" in home.run(*INIT, fails=True)
+
+
+def test_init_overwrites_nothing(home):
+    (home.folder / "requirements.txt").write_text("mine")
+    assert "requirements.txt" in home.run(*INIT, fails=True)
+    assert sorted(path.name for path in home.folder.iterdir()) == [
+        "my houses.xlsx",
+        "requirements.txt",
+    ]
+
+
+def test_init_inside_another_repository_commits_nothing_there(home):
+    home.run("git", "init")
+    (home.folder / "model").mkdir()
+    (home.folder / "model/.gitignore").write_text("mine")
+    assert "Commit its files" in home.run(
+        *INIT, "--dir", "model", "--drop", "AGE", "--categorical", "zone"
+    )
+    project = Project(home.folder / "model")
+    assert (project.folder / ".gitignore").read_text().startswith("mine\n")
+    assert not (project.folder / ".git").exists()
+    assert project.repro("split") == STAGES[:3]
+    assert project.metrics()["data"]["columns"] == {"features": 5, "left_out": 3}
+
+
+def test_a_doubt_names_the_setting_and_its_option(tmp_path):
+    (tmp_path / "t.csv").write_text("d,y\n01/02/2024,1\n03/04/2024,2\n")
+    with pytest.raises(SystemExit, match=r"data\.date_order is --date-order"):
+        main(["init", str(tmp_path / "t.csv"), "--target", "y", "--dir", str(tmp_path / "new")])
+    assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_an_installed_ridgeway_works_and_upgrades(finished, tmp_path, origin):
+    """The new environment borrows this one's libraries, but not its Ridgeway."""
+    work = Project(tmp_path)
+    work.run(sys.executable, "-m", "venv", "--without-pip", "env")
+    python, packages = tmp_path / "env/bin/python", next(tmp_path.glob("env/lib/*/site-packages"))
+    (packages / "libraries.pth").write_text(site.getsitepackages()[0])
+    source = f"git+{finished.folder.as_uri()}"
+    if origin == "wheel":
+        finished.run(
+            "python", "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path
+        )
+        source = next(tmp_path.glob("*.whl"))
+    work.run(
+        python,
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--no-build-isolation",
+        "--no-index",
+        "--ignore-installed",
+        source,
+    )
+    path = {
+        "PATH": f"{python.parent}:{Path(sys.executable).parent}:{Path(shutil.which('git')).parent}"
+    }
+
+    work.run(
+        "ridgeway", "init", BOSTON, "--target", "medv", "--features", "rm", "--dir", "p", **path
+    )
+    project = Project(tmp_path / "p")
+    assert (
+        f"ridgeway @ {'git+' * (origin == 'git')}file://"
+        in (project.folder / "requirements.txt").read_text()
+    )
+    assert (project.folder / "stages/lasso.py").read_bytes() == (
+        finished.folder / "stages/lasso.py"
+    ).read_bytes()
+    assert project.repro(**path) == STAGES
+
+    Project(packages).append("ridgeway/limits.py", "# a new release\n")
+    project.set(ridge={"alphas": [1]})
+    assert "must not mix" in project.run("dvc", "repro", fails=True, **path)
+    project.append("stages/split.py", "# mine\n")
+    project.run("ridgeway", "upgrade", **path)
+    assert (project.folder / "stages/split.py.old").read_text().endswith("# mine\n")
+    assert project.repro("remove_outliers", **path) == STAGES[:2]
+
+
+@pytest.mark.parametrize("command", ["init", "predict", "compare", "export", "check", "upgrade"])
+def test_help(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([command, "--help"])
+    assert len(capsys.readouterr().out.split("\n\n")) >= 4

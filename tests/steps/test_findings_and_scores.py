@@ -1,0 +1,126 @@
+import math
+
+import numpy as np
+import pytest
+from sklearn.metrics import r2_score
+
+from ridgeway.api import UserError, fit
+from tests.support import findings, leaves, numeric_table, quick_fit
+
+FRAME = numeric_table()
+
+
+def test_a_sound_table_has_no_findings():
+    assert findings(fit(FRAME, "y", transform={"degrees": [2]})) == {}
+
+
+@pytest.mark.parametrize(
+    ("frame", "kind", "names"),
+    [
+        (FRAME.assign(f=1.8 * FRAME.x1 + 32), "duplicate_columns", ["'x1' and 'f'"]),
+        (FRAME.assign(c=0.1), "constant_columns", ["'c'"]),
+        (FRAME.assign(rest=FRAME.y - FRAME.x2), "leak", ["sum", "1 × 'x2', 1 × 'rest'."]),
+        (
+            FRAME.assign(twin=2 * FRAME.y + np.sin(FRAME.index) / 50),
+            "leak",
+            ["copy", "0.5 × 'twin'"],
+        ),
+        (FRAME.iloc[[*range(150), *range(50)]], "duplicate_rows", ["repeats"]),
+        (FRAME.assign(k=["AA", "Aa"] * 100), "similar_levels", ["'AA', 'Aa'"]),
+        (FRAME[:40], "few_test_rows", ["12 test rows"]),
+    ],
+)
+def test_findings_name_their_columns_or_rows(frame, kind, names):
+    text = findings(quick_fit(frame, features=[name for name in frame if name != "y"]))[kind]
+    assert all(name in text for name in names), text
+
+
+def test_a_greedy_outlier_rule_is_a_finding():
+    assert "'x0'" in findings(quick_fit(FRAME, outliers={"z": 1.5}))["many_outliers"]
+
+
+def test_noise_is_no_better_than_the_mean():
+    noise = FRAME.assign(y=np.random.default_rng(5).normal(size=200))
+    assert "no better than the mean" in findings(fit(noise, "y"))["no_better_than_mean"]
+
+
+def test_constant_targets():
+    with pytest.raises(UserError, match="'y' is 3 in every training row"):
+        quick_fit(FRAME.assign(y=3))
+    result = quick_fit(FRAME.assign(y=np.where(quick_fit(FRAME).roles == "test", 0.1, FRAME.y)))
+    assert "constant_test_target" in findings(result) and "r2" not in result.metrics["best"]["test"]
+    assert all(
+        isinstance(value, str) or math.isfinite(value) for value in leaves(result.metrics).values()
+    )
+
+
+def test_an_extreme_test_target_is_scored_and_shown_apart():
+    frame = FRAME.copy()
+    before = quick_fit(frame, outliers={"z": 4})
+    test = np.flatnonzero(before.roles == "test")
+    frame.loc[test[0], "y"] = 1e4
+    after = quick_fit(frame, outliers={"z": 4})
+    scores, predicted = after.metrics["test"]["ridge"], after.models["ridge"].predict(frame)
+    assert np.array_equal(after.models["ridge"].coef, before.models["ridge"].coef)
+    assert scores["r2"] == pytest.approx(r2_score(frame.y[test], predicted[test]))
+    train = frame[np.isin(after.roles, ["train", "outlier"])]
+    inside = [
+        row for row in test if (((frame.loc[row] - train.mean()) / train.std()).abs() <= 4).all()
+    ]
+    assert scores["inside_limits"]["rows"] == len(inside) < len(test)
+    assert scores["inside_limits"]["r2"] == pytest.approx(
+        r2_score(frame.y[inside], predicted[inside])
+    )
+
+
+def test_the_family_is_chosen_by_validation_error():
+    best = fit(numeric_table(60, 20, noise=2), "y", transform={"degrees": [1]}).metrics["best"]
+    errors = {family: own["validation_rmse"] for family, own in best["families"].items()}
+    assert len(set(errors.values())) == 4 and best["family"] == min(errors, key=errors.get)
+
+
+def test_paired_comparisons():
+    metrics = quick_fit(numeric_table(600), ridge={"alphas": [3000]}).metrics
+    ridge, test = metrics["best"]["families"]["ridge"], metrics["test"]
+    assert (ridge["versus_linear"]["verdict"], ridge["versus_mean"]["verdict"]) == (
+        "worse",
+        "better",
+    )
+    difference = test["ridge"]["rmse"] - test["linear"]["rmse"]
+    assert ridge["versus_linear"]["rmse_difference"] == pytest.approx(difference)
+
+
+def test_score_intervals_cover_the_truth():
+    population = numeric_table(100_000, seed=99).assign(y=lambda f: f.y - f.x0**2)
+    hits = []
+    for seed in range(60):
+        result = quick_fit(population.sample(300, random_state=seed), lasso={"l1_ratios": []})
+        errors = result.models["ridge"].predict(population) - population.y
+        rmse, scores = np.sqrt(np.mean(errors**2)), result.metrics["test"]["ridge"]
+        r2 = 1 - rmse**2 / population.y.var()
+        hits.append(
+            (
+                scores["rmse_low"] < rmse < scores["rmse_high"],
+                scores["r2_low"] < r2 < scores["r2_high"],
+            )
+        )
+    assert (np.mean(hits, axis=0) >= 0.88).all() and not np.all(hits)
+
+
+def test_intervals_widen_when_rows_are_grouped():
+    frame = numeric_table(100).loc[lambda f: f.index.repeat(20)].assign(g=lambda f: f.index)
+
+    def width(**split):
+        scores = quick_fit(frame, features=["x0", "x1"], split=split).metrics["test"]["ridge"]
+        return scores["rmse_high"] / scores["rmse_low"] - 1
+
+    assert width(column="g") > 2.5 * width()
+
+
+@pytest.mark.parametrize("rows", range(11))
+def test_tiny_tables_get_an_answer_or_a_message(rows):
+    if rows < 8:
+        with pytest.raises(UserError, match=r"no rows|no column to predict|Add rows|split\.folds"):
+            fit(FRAME[:rows], "y")
+    else:
+        assert np.isfinite(fit(FRAME[:rows], "y").models["best"].predict(FRAME)).all()
