@@ -5,42 +5,34 @@ stages:
     cmd: python -m stages.ingest
     deps:
       - stages/ingest.py
-      - stages/__init__.py
       - src/ridgeway
       - requirements.txt
       - ${data.path}
     params: [data]
     outs:
       - data/work/table.parquet
-      - data/work/schema.json
 
   remove_outliers:
     cmd: python -m stages.remove_outliers
     deps:
       - stages/remove_outliers.py
-      - stages/__init__.py
       - src/ridgeway
       - requirements.txt
       - ${data.path}
       - data/work/table.parquet
-      - data/work/schema.json
     params: [outliers, split]
     outs:
       - data/work/outliers.parquet
-      - data/work/outlier_rule.json
 
   split:
     cmd: python -m stages.split
     deps:
       - stages/split.py
-      - stages/__init__.py
       - src/ridgeway
       - requirements.txt
       - ${data.path}
       - data/work/table.parquet
-      - data/work/schema.json
       - data/work/outliers.parquet
-      - data/work/outlier_rule.json
     params: [outliers, split]
     outs:
       - data/work/split.parquet
@@ -52,12 +44,10 @@ stages:
     cmd: python -m stages.fit_scaler
     deps:
       - stages/fit_scaler.py
-      - stages/__init__.py
       - src/ridgeway
       - requirements.txt
       - ${data.path}
       - data/work/table.parquet
-      - data/work/schema.json
       - data/work/split.parquet
       - data/work/account.json
     params: [transform]
@@ -70,12 +60,10 @@ stages:
     cmd: python -m stages.transform
     deps:
       - stages/transform.py
-      - stages/__init__.py
       - src/ridgeway
       - requirements.txt
       - ${data.path}
       - data/work/table.parquet
-      - data/work/schema.json
       - data/work/split.parquet
       - data/work/account.json
       - data/work/scaler.json
@@ -86,7 +74,6 @@ stages:
     cmd: python -m stages.ridge_sweep
     deps:
       - stages/ridge_sweep.py
-      - stages/__init__.py
       - src/ridgeway
       - requirements.txt
       - data/work/scaler.json
@@ -101,7 +88,6 @@ stages:
     cmd: python -m stages.select
     deps:
       - stages/select.py
-      - stages/__init__.py
       - src/ridgeway
       - requirements.txt
       - data/work/scaler.json
@@ -121,16 +107,13 @@ stages:
     cmd: python -m stages.test_eval
     deps:
       - stages/test_eval.py
-      - stages/__init__.py
       - src/ridgeway
       - requirements.txt
       - ${data.path}
       - data/work/table.parquet
-      - data/work/schema.json
       - data/work/split.parquet
       - data/work/account.json
       - data/work/scaler.json
-      - data/work/outlier_rule.json
       - data/results/models/linear.json
       - data/results/models/ridge.json
     outs:
@@ -142,18 +125,15 @@ stages:
     cmd: python -m stages.lasso
     deps:
       - stages/lasso.py
-      - stages/__init__.py
       - src/ridgeway
       - requirements.txt
       - ${data.path}
       - data/work/table.parquet
-      - data/work/schema.json
       - data/work/split.parquet
       - data/work/account.json
       - data/work/scaler.json
       - data/work/summaries.parquet
       - data/work/sample.parquet
-      - data/work/outlier_rule.json
     params: [lasso, select]
     outs:
       - data/results/models/lasso.json
@@ -170,7 +150,6 @@ stages:
     cmd: python -m stages.choose_model
     deps:
       - stages/choose_model.py
-      - stages/__init__.py
       - src/ridgeway
       - requirements.txt
       - data/work/account.json
@@ -194,7 +173,6 @@ stages:
     cmd: python -m stages.report
     deps:
       - stages/report.py
-      - stages/__init__.py
       - src/ridgeway
       - requirements.txt
       - data/work/account.json

@@ -59,9 +59,8 @@ def compare(name: str, frame: pd.DataFrame, target: str) -> float:
         ratios.append(best["test"]["rmse"] / baseline_rmse(frame, target, result.roles))
         choices.append(f"{best['family']} {best['degree']}")
     ratio = float(np.exp(np.mean(np.log(ratios))))
-    print(
-        f"| {name} | {ratio:.3f} | {max(ratios):.3f} | {max(seconds):.1f} s | {', '.join(choices)} |"
-    )
+    chosen = ", ".join(sorted(set(choices))).replace("_", " ")
+    print(f"| {name} | {ratio:.3f} | {max(ratios):.3f} | {max(seconds):.1f} s | {chosen} |")
     return ratio
 
 

@@ -1,6 +1,6 @@
 """The peer for `ridgeway predict`: pandas with a scikit-learn pipeline.
 
-Usage: python plain_predict.py fit TABLE MODEL, then python plain_predict.py predict TABLE MODEL OUT.
+Its arguments are `fit TABLE MODEL`, and then `predict TABLE MODEL OUT`.
 """
 
 import sys

@@ -219,9 +219,7 @@ def scale(folder: Path) -> None:
 def main(cases: list[str]) -> None:
     libraries = ("numpy", "scipy", "scikit-learn", "pandas", "pyarrow", "dvc")
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in libraries)
-    print(
-        f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {versions}"
-    )
+    print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {versions}")
     if set(cases) - {"scale"}:
         heading("Work", "Side", "Seconds", "Ratio", "Peak MiB", "Validation RMSE")
     for case in (fit, lasso, repro, scale):

@@ -1,11 +1,13 @@
 """One script for each stage of dvc.yaml. This file runs before each of them."""
 
+import atexit
 import gc
 import os
 import sys
 
-# A stage is short-lived, and collecting garbage during its imports is a tenth of its time.
+# A stage is short-lived. Collecting garbage during imports and at exit is a fifth of its time.
 gc.set_threshold(200_000)
+atexit.register(gc.freeze)
 
 # A queued experiment must run its own copy of the code, not the workspace's installed one.
 if os.path.isdir("src/ridgeway"):

@@ -8,14 +8,13 @@ from ridgeway.report import console
 from ridgeway.report.plot_data import coefficient_paths, lasso_scores
 from ridgeway.steps.lasso import select_lasso
 from ridgeway.steps.metrics import lasso_metrics
-from ridgeway.steps.results import OutlierRule
 from ridgeway.steps.scoring import score_on_test_rows
 from ridgeway.terminal import say
 
 with stage("lasso") as settings:
-    inputs, rule = read_inputs(), store.read(paths.OUTLIER_RULE, OutlierRule)
+    inputs = read_inputs()
     curves, (models, validations) = select_lasso(inputs, settings.lasso, settings.select)
-    tests = score_on_test_rows(read_table(), read_split(), inputs.scaler, rule, models)
+    tests = score_on_test_rows(read_table(), read_split(), inputs.scaler, models)
     store.write_models(models, "lasso", "elastic_net")
     store.write(paths.LASSO_CURVES, curves)
     store.write(paths.LASSO_VALIDATION, validations)

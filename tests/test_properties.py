@@ -1,4 +1,4 @@
-"""Invariances, and that no input ends in a traceback. HYPOTHESIS_PROFILE=long runs them at length."""
+"""Invariances, and that no input ends in a traceback. HYPOTHESIS_PROFILE=long runs more."""
 
 import json
 import math

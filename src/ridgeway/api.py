@@ -95,7 +95,7 @@ def fit(
     ridge = select_ridge(inputs, ridge_curves, settings.select)
     lasso_curves, lasso = select_lasso(inputs, settings.lasso, settings.select)
     models, validations = ridge.models | lasso.models, ridge.validations | lasso.validations
-    tests = score_on_test_rows(typed, split, scaler, outliers.rule, models)
+    tests = score_on_test_rows(typed, split, scaler, models)
     earlier = (*check_data(scaler, sample), *split.account.findings)
     best, findings = choose_model(scaler.target, validations, tests, earlier)
 

@@ -1,10 +1,10 @@
 """Work spread over threads, with results in a fixed order so that runs repeat exactly."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from contextlib import AbstractContextManager
-from functools import partial
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -38,14 +38,15 @@ def thread_map(work: Callable[[T], R], items: Iterable[T], label: str) -> Iterat
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    with _one_blas_thread(), ThreadPoolExecutor(THREADS) as pool:
-        results = in_order(partial(pool.submit, work), chain(first, rest), THREADS)
+    # BLAS must not compete with our own threads for the cores.
+    with _blas(len(sys.modules)).limit(limits=1), ThreadPoolExecutor(THREADS) as pool:
+        results = in_order(lambda item: pool.submit(work, item), chain(first, rest), THREADS)
         yield from with_progress(results, label, total)
 
 
-def _one_blas_thread() -> AbstractContextManager[object]:
-    """Keep BLAS from competing with our own threads for the cores."""
-    from threadpoolctl import threadpool_limits
+@lru_cache(maxsize=1)
+def _blas(_loaded_modules: int) -> Any:
+    """Return the loaded BLAS libraries. The search is slow, so only an import repeats it."""
+    from threadpoolctl import ThreadpoolController
 
-    limits: AbstractContextManager[object] = threadpool_limits(1, "blas")
-    return limits
+    return ThreadpoolController().select(user_api="blas")

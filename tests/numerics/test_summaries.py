@@ -16,7 +16,7 @@ def test_terms_are_named_and_ordered_as_in_scikit_learn():
     x, names = RANDOM.normal(size=(5, 3)), ["rm", "a b", "z"]
     reference = PolynomialFeatures(4, include_bias=False).fit(x)
     assert term_names(names, 4) == tuple(reference.get_feature_names_out(names))
-    assert expand(x.T, 4).T == pytest.approx(reference.transform(x))
+    assert pytest.approx(reference.transform(x)) == expand(x.T, 4).T
 
 
 def test_merged_parts_have_the_cross_products_of_the_whole():

@@ -27,7 +27,7 @@ class Project:
     folder: Path
 
     def run(self, *command, fails=False, **environment):
-        """Return the command's output, having checked its exit code and that it has no traceback."""
+        """Return the output, having checked the exit code and that there is no traceback."""
         done = subprocess.run(
             [str(part) for part in command],
             cwd=self.folder,

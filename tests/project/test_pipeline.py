@@ -192,7 +192,7 @@ def test_a_stage_declares_all_that_it_reads(finished, tmp_path, name):
     declared = yaml.safe_load((ROOT / "dvc.yaml").read_text(encoding="utf-8"))["stages"][name]
     script = (ROOT / f"stages/{name}.py").read_text(encoding="utf-8")
     assert set(re.findall(r"settings\.(\w+)", script)) == set(declared.get("params", []))
-    for path in ["dvc.yaml", "params.yaml", *declared["deps"]]:
+    for path in ["dvc.yaml", "params.yaml", "stages/__init__.py", *declared["deps"]]:
         path = path.replace("${data.path}", BOSTON_PARAMS["data"]["path"])
         (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / path).symlink_to(finished.folder / path)

@@ -43,7 +43,8 @@ def _standardised(model: Model, index: int) -> str:
     value = f"COALESCE({value}, {_number(encoding.fill[index])})"
     if limits := encoding.clip_limits(model.degree):
         low, high = _number(limits[0][index]), _number(limits[1][index])
-        value = f"CASE WHEN {value} < {low} THEN {low} WHEN {value} > {high} THEN {high} ELSE {value} END"
+        beyond = f"WHEN {value} < {low} THEN {low} WHEN {value} > {high} THEN {high}"
+        value = f"CASE {beyond} ELSE {value} END"
     return f"(({value} - {_number(model.mean[index])}) / {_number(model.scale[index])})"
 
 

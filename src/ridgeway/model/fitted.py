@@ -117,7 +117,7 @@ def evaluate(fit: Fit, degree: int, encoding: Encoding, rows: Rows) -> Vector:
 def in_target_units(values: Vector, log_target: bool, smearing: float) -> Vector:
     if not log_target:
         return values
-    return np.exp(np.minimum(values + np.log(smearing), np.log(_CEILING)))
+    return np.asarray(np.exp(np.minimum(values + np.log(smearing), np.log(_CEILING))))
 
 
 def original_units(fit: Fit, degree: int, terms: tuple[str, ...]) -> Equation:

@@ -34,7 +34,8 @@ def copies(matrix: Matrix, tolerance: float) -> list[tuple[int, int]]:
     lines = np.cos(np.outer(np.arange(1, 7), np.arange(1, matrix.shape[1] + 1) ** 2.0))
     shadows = np.abs((lines * reciprocal(norms(lines))[:, None]) @ matrix.T)
     slack = tolerance * norms(matrix)
-    order, step, found = np.argsort(shadows[0]), 1, {}
+    order, step = np.argsort(shadows[0]), 1
+    found: dict[int, int] = {}
     while True:
         close = np.flatnonzero(
             shadows[0, order[step:]] - shadows[0, order[:-step]] < slack[order[step:]]

@@ -39,7 +39,8 @@ def cut_points(keys: Keys, counts: Indices) -> Keys:
     closest = after - (counts - starts[after - 1] <= starts[after] - counts)
     steps = np.arange(len(counts))
     distinct = np.maximum.accumulate(closest - steps).clip(0, len(starts) - len(counts)) + steps
-    return ranked[starts[distinct]]
+    points: Keys = ranked[starts[distinct]]
+    return points
 
 
 def even_cut_points(keys: Keys, parts: int) -> Keys:

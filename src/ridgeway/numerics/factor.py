@@ -32,7 +32,7 @@ def compress(block: Matrix) -> Matrix:
         lower = np.linalg.cholesky(gram + 1e-9 * np.eye(terms))
     else:
         if np.diag(lower).min() > _INDEPENDENT:
-            return np.multiply(lower, length[:, None], out=lower)
+            return np.asarray(lower * length[:, None])
 
     is_strong = np.diag(lower) > _INDEPENDENT
     strong, weak = np.flatnonzero(is_strong), np.flatnonzero(~is_strong)
@@ -52,4 +52,4 @@ def compress(block: Matrix) -> Matrix:
 
 
 def _by_qr(block: Matrix) -> Matrix:
-    return np.ascontiguousarray(np.linalg.qr(block.T, mode="r").T, dtype=np.float64)
+    return np.ascontiguousarray(np.transpose(np.linalg.qr(block.T, mode="r")), dtype=np.float64)

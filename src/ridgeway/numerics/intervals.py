@@ -2,13 +2,20 @@
 
 import numpy as np
 
-from ridgeway.numerics.arrays import Matrix, Vector
+from ridgeway.numerics.arrays import Indices, Matrix, Vector
 from ridgeway.numerics.moments import as_counts
 
 # The coverage levels whose widths a model stores. Other levels round up to the next of these.
 LEVELS = np.append(np.arange(1, 200) / 200, 0.999)
 
+# Errors are summed over at most this many blocks of rows, which bounds what must be stored.
+BLOCKS = 128
+
 _STUDENT_FEW = (12.706, 4.303, 3.182, 2.776)
+
+
+def block_sums(blocks: Indices, values: Vector) -> Vector:
+    return np.asarray(np.bincount(blocks, values, BLOCKS), dtype=np.float64)
 
 
 def margin(influences: Vector) -> float:
@@ -60,7 +67,8 @@ def conformal_widths(residuals: Matrix, weights: Vector) -> Vector:
     order = np.argsort(sizes)
     counts = np.cumsum(np.tile(as_counts(weights) / len(residuals), len(residuals))[order])
     ranks = np.searchsorted(counts, LEVELS * (counts[-1] + 1) * (1 - 1e-12))
-    return sizes[order[ranks[ranks < len(order)]]]
+    widths: Vector = sizes[order[ranks[ranks < len(order)]]]
+    return widths
 
 
 def smearing_factor(log_residuals: Vector, weights: Vector) -> float:

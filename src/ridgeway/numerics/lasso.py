@@ -63,8 +63,9 @@ def lasso_path(
     bounds = alphas * l1_ratio * problem.weight
     pull, trend = x @ (y - coef @ x), np.zeros(len(x))
     runs = []
-    for first in range(0, len(alphas), _RUN):
-        run = slice(first, first + _RUN)
+    length = _RUN if len(x) > _FEW_TERMS else 5 * _RUN
+    for first in range(0, len(alphas), length):
+        run = slice(first, first + length)
         expected = pull + trend * (bounds[run][-1] - bounds[max(first - 1, 0)])
         is_likely = (np.abs(expected) > _NEARLY_IN * bounds[run][-1]) | (len(x) <= _FEW_TERMS)
         is_working = (coef != 0) | (is_likely & may_enter)
@@ -117,8 +118,20 @@ def _solve(
         else:
             gram = problem.once(smaller_gram).take(working, axis=0).take(working, axis=1)
         target = x @ y
-        # scikit-learn takes n from the length of y, which here is a factor's width.
-        coef = _descend(x, y, gram, target, alphas * problem.weight / len(y), l1_ratio, start)
+        with config_context(skip_parameter_validation=True):
+            coef = enet_path(
+                x.T,
+                y,
+                l1_ratio=l1_ratio,
+                # scikit-learn takes n from the length of y, which here is a factor's width.
+                alphas=alphas * problem.weight / len(y),
+                precompute=gram,
+                Xy=target,
+                coef_init=start,
+                check_input=False,
+                max_iter=_SWEEPS,
+                tol=tolerance / 300,
+            )[1].T
         l1, l2 = (alphas * problem.weight * share for share in (l1_ratio, 1 - l1_ratio))
         pulls = target - coef @ gram - l2[:, None] * coef
         gaps = (np.abs(pulls - l1[:, None] * np.sign(coef)) - l1[:, None] * (coef == 0)).max(axis=1)
@@ -128,29 +141,3 @@ def _solve(
         # A term that others add up to can be left with a rounding error for a coefficient.
         coef[np.abs(coef) * np.diag(gram) < 1e-11 * l1[:, None]] = 0.0
     return coef, (y - coef @ x) @ problem.x.T
-
-
-def _descend(
-    x: Matrix,
-    y: Vector,
-    gram: Matrix,
-    target: Vector,
-    alphas: Vector,
-    l1_ratio: float,
-    start: Vector,
-) -> Matrix:
-    with config_context(skip_parameter_validation=True):
-        _, solved, _ = enet_path(
-            x.T,
-            y,
-            l1_ratio=l1_ratio,
-            alphas=alphas,
-            precompute=gram,
-            Xy=target,
-            coef_init=start,
-            check_input=False,
-            max_iter=_SWEEPS,
-            tol=1e-5,
-        )
-    coef: Matrix = solved.T
-    return coef

@@ -84,4 +84,5 @@ def _shift_steps(inputs: int, degree: int) -> list[tuple[int, Indices, Indices]]
         for place, index in enumerate(term):
             power = place - term.index(index)
             pairs[index, power].append((row, position[term[:place] + term[place + 1 :]]))
-    return [(index, *np.array(rows).T.copy()) for (index, _), rows in sorted(pairs.items())]
+    steps = ((index, np.array(rows).T.copy()) for (index, _), rows in sorted(pairs.items()))
+    return [(index, higher, lower) for index, (higher, lower) in steps]

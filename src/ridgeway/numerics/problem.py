@@ -74,7 +74,7 @@ class Problem:
 
     @property
     def is_wide(self) -> bool:
-        return self.x.shape[0] > self.x.shape[1]
+        return len(self.x) > len(self.y)
 
     def once(self, compute: Callable[["Problem"], T]) -> T:
         """Return `compute(self)`, kept for next time: solvers share their decompositions."""

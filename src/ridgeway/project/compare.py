@@ -118,7 +118,8 @@ def _verdict(kind: str, old: BlockErrors, new: BlockErrors) -> str:
     if len(new.weights) < 2:
         return f"{kind}: cannot tell. {scores} on the same rows, but too few for an interval."
     found = paired(new, old.squared_errors)
+    interval = f"{found['low']:+.3g} to {found['high']:+.3g}"
     return (
         f"{kind}: {found['verdict']}. {scores} on the same rows; difference "
-        f"{found['rmse_difference']:+.3g} (95% interval {found['low']:+.3g} to {found['high']:+.3g})."
+        f"{found['rmse_difference']:+.3g} (95% interval {interval})."
     )

@@ -11,9 +11,7 @@ SOURCE = Path("src/ridgeway")
 
 WORK = Path("data/work")
 TABLE = WORK / "table.parquet"
-SCHEMA = WORK / "schema.json"
 OUTLIERS = WORK / "outliers.parquet"
-OUTLIER_RULE = WORK / "outlier_rule.json"
 SPLIT = WORK / "split.parquet"
 ACCOUNT = WORK / "account.json"
 SCALER = WORK / "scaler.json"

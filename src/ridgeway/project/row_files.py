@@ -1,7 +1,6 @@
 """The files with an entry for each row: the typed table, the outliers and the split."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 import numpy as np
 import pyarrow as pa
@@ -9,12 +8,12 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ridgeway.project import paths, store
-from ridgeway.project.parquet_io import opened, writing
+from ridgeway.project.parquet_io import describe, description, opened, writing
 from ridgeway.steps.outliers import Outliers
 from ridgeway.steps.placement import ROLE_NAMES
 from ridgeway.steps.results import Account, OutlierRule
 from ridgeway.steps.split import Split
-from ridgeway.table.arrow import to_numpy
+from ridgeway.table.arrow import TYPES, to_numpy
 from ridgeway.table.parquet import row_groups
 from ridgeway.table.partitions import Table, folder_table
 from ridgeway.table.schema import Schema
@@ -22,42 +21,34 @@ from ridgeway.table.schema import Schema
 _ROWS_AT_ONCE = 2**20
 
 
-class TableWriter:
+class TableWriter(ExitStack):
     """Streams the typed rows to table.parquet."""
 
-    def __init__(self, stack: ExitStack) -> None:
-        self._stack = stack
-        self._writer: pq.ParquetWriter | None = None
+    _writer: pq.ParquetWriter | None = None
 
     def restart(self) -> None:
-        self._stack.close()
+        self.close()
         self._writer = None
 
     def write(self, raw: pa.RecordBatch, typed: pa.RecordBatch) -> None:
+        self._open(typed.schema).write_batch(typed)
+
+    def finish(self, schema: Schema) -> None:
+        # A folder's rows stay where they are, so the file has only the columns.
+        columns = pa.schema([(name, TYPES[kind]) for name, kind in schema.kinds.items()])
+        describe(self._open(columns), schema)
+
+    def _open(self, columns: pa.Schema) -> pq.ParquetWriter:
         if self._writer is None:
             # Measured numbers hardly compress, and every later pass would pay to unpack them.
-            text = [field.name for field in typed.schema if field.type == pa.string()]
-            options = {"compression": "none", "use_dictionary": text}
-            self._writer = self._stack.enter_context(writing(paths.TABLE, typed.schema, **options))
-        self._writer.write_batch(typed)
-
-
-@contextmanager
-def table_writer() -> Iterator[TableWriter]:
-    with ExitStack() as stack:
-        yield TableWriter(stack)
-
-
-def write_schema(schema: Schema) -> None:
-    store.write(paths.SCHEMA, schema)
-    if schema.folder:  # The rows stay in the folder, so the file has only the columns.
-        names = [column.name for column in schema.columns]
-        with writing(paths.TABLE, folder_table(schema).partitions[0](names).schema):
-            pass
+            text = [field.name for field in columns if field.type == pa.string()]
+            opening = writing(paths.TABLE, columns, compression="none", use_dictionary=text)
+            self._writer = self.enter_context(opening)
+        return self._writer
 
 
 def read_table() -> Table:
-    schema = store.read(paths.SCHEMA, Schema)
+    schema = description(paths.TABLE, Schema)
     if schema.folder:
         return folder_table(schema)
     names = {column.name: column.name for column in schema.columns}
@@ -69,11 +60,11 @@ def write_outliers(outliers: Outliers) -> None:
     table = pa.table({"row": outliers.rows, "column": columns, "z": outliers.z})
     with writing(paths.OUTLIERS, table.schema) as writer:
         writer.write_table(table)
-    store.write(paths.OUTLIER_RULE, outliers.rule)
+        describe(writer, outliers.rule)
 
 
 def read_outliers() -> Outliers:
-    rule = store.read(paths.OUTLIER_RULE, OutlierRule)
+    rule = description(paths.OUTLIERS, OutlierRule)
     with opened(paths.OUTLIERS) as file:
         table = file.read()
     columns = pc.index_in(table["column"], pa.array(rule.columns, pa.string()))

@@ -7,8 +7,7 @@ from ridgeway.numerics.folds import Folds, Scheme
 from ridgeway.numerics.moments import Moments
 from ridgeway.numerics.summary import Basis, Summary
 from ridgeway.project import paths, store
-from ridgeway.project.parquet_io import read_arrays, write_arrays
-from ridgeway.records import from_json
+from ridgeway.project.parquet_io import description, read_arrays, write_arrays
 from ridgeway.steps.deliver import Inputs
 from ridgeway.steps.results import Scaler
 from ridgeway.steps.sample import Sample
@@ -25,8 +24,8 @@ def write_folds(folds: Folds) -> None:
 
 
 def read_folds() -> Folds:
-    arrays, about = read_arrays(paths.SUMMARIES)
-    basis, scheme, count = from_json(about, tuple[Basis, Scheme, int])
+    arrays = read_arrays(paths.SUMMARIES)
+    basis, scheme, count = description(paths.SUMMARIES, tuple[Basis, Scheme, int])
     folds = [
         Summary(basis, Moments(*moments), factor)
         for moments, factor in zip(arrays[::2], arrays[1::2], strict=True)
@@ -40,7 +39,7 @@ def write_sample(sample: Sample) -> None:
 
 
 def read_sample() -> Sample:
-    (numbers, target, weights, *whole), _ = read_arrays(paths.SAMPLE)
+    numbers, target, weights, *whole = read_arrays(paths.SAMPLE)
     row_numbers, codes, is_training, folds, blocks = (array.astype(np.int64) for array in whole)
     return Sample(
         row_numbers, Rows(numbers, codes), target, weights, is_training > 0, folds, blocks

@@ -11,7 +11,14 @@ from ridgeway.project import paths
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries a copy of the checkout's files.
 _ROOT = _PACKAGE / "template" if (_PACKAGE / "template").is_dir() else _PACKAGE.parents[1]
-_IGNORED_BY_GIT = f"/{paths.WORK.as_posix()}/\n/{paths.RESULTS.as_posix()}/\n.*.part\n__pycache__/\n.venv/\n/dvc_plots/\n"
+_IGNORED_BY_GIT = [
+    "/data/work/",
+    "/data/results/",
+    "/dvc_plots/",
+    ".*.part",
+    "__pycache__/",
+    ".venv/",
+]
 
 
 def pipeline_files() -> dict[Path, bytes]:
@@ -27,7 +34,7 @@ def shared_lines() -> dict[Path, list[str]]:
     """Return the lines for the files that a folder may already have, which are added to."""
     names = (".gitattributes", ".dvcignore")
     lines = {Path(name): (_ROOT / name).read_text(encoding="utf-8").splitlines() for name in names}
-    return lines | {Path(".gitignore"): _IGNORED_BY_GIT.splitlines()}
+    return lines | {Path(".gitignore"): _IGNORED_BY_GIT}
 
 
 def installed_pins() -> dict[str, str]:

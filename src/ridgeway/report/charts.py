@@ -25,7 +25,7 @@ class Axis:
     def place(self, values: Vector) -> Vector:
         """Return pixels. Values far off the chart stop a little way beyond its edge."""
         shares = ((values - self.low) / (self.high - self.low)).clip(-5, 5)
-        return self._pixels[0] + shares * (self._pixels[1] - self._pixels[0])
+        return np.asarray(self._pixels[0] + shares * (self._pixels[1] - self._pixels[0]))
 
     def ticks(self) -> list[tuple[float, str]]:
         rough = (self.high - self.low) / 5
@@ -92,7 +92,7 @@ class Chart:
 
 def validation_chart(title: str, chosen: Curve, others: Sequence[Curve], unit: str) -> Chart:
     def errors(curve: Curve) -> Vector:
-        return np.sqrt(curve.squared_errors.sum(axis=(1, 2)) / curve.weights.sum())
+        return np.array([curve.score(index).rmse for index in range(len(curve.alphas))])
 
     alphas, rmse = chosen.alphas, errors(chosen)
     se = np.array([chosen.score(index).se for index in range(len(alphas))])
@@ -126,8 +126,8 @@ def path_chart(title: str, curve: Curve, terms: Sequence[str], alpha: float) -> 
 
 def scatter_charts(actual: Vector, predicted: Vector) -> list[Chart]:
     ends = np.array([min(actual.min(), predicted.min()), max(actual.max(), predicted.max())])
-    across = Axis("predicted", *ends, (LEFT, RIGHT))
-    fit = Chart("Predicted against actual", across, Axis("actual", *ends, (BOTTOM, TOP)))
+    across = Axis("predicted", ends[0], ends[1], (LEFT, RIGHT))
+    fit = Chart("Predicted against actual", across, Axis("actual", ends[0], ends[1], (BOTTOM, TOP)))
     fit.dots(predicted, actual, "dots c0")
     fit.line(ends, ends, "mark")
     residuals = actual - predicted

@@ -57,10 +57,10 @@ def split(account: Account) -> Iterator[str]:
 def scaler(learned: Scaler) -> Iterator[str]:
     encoding = learned.encoding
     yield f"Scaled {counted(len(encoding.inputs), 'numeric input')}."
-    if encoding.flagged:
-        yield f"Gaps filled with the mean: {listed([encoding.inputs[i] for i in encoding.flagged])}."
-    if encoding.categories:
-        yield f"Levels: {listed([f'{kind.name} ({len(kind.shares)})' for kind in encoding.categories])}."
+    if filled := [encoding.inputs[index] for index in encoding.flagged]:
+        yield f"Gaps filled with the mean: {listed(filled)}."
+    if levels := [f"{kind.name} ({len(kind.shares)})" for kind in encoding.categories]:
+        yield f"Levels: {listed(levels)}."
 
 
 def terms(learned: Scaler) -> Iterator[str]:

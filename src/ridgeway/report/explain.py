@@ -43,6 +43,7 @@ def penalty_forms(model: Model) -> dict[str, str]:
     # glmnet scales the target first, which changes the meaning of its squared penalty.
     strength = absolute + squared * model.target_deviation
     mixing = absolute / strength if strength else 0.0
+    arguments = f"alpha = {mixing:.6g}, lambda = {strength:.6g}, standardize = FALSE"
     estimator = {
         "linear": "LinearRegression()",
         "ridge": f"Ridge(alpha={alpha:.6g})",
@@ -51,6 +52,6 @@ def penalty_forms(model: Model) -> dict[str, str]:
     }
     return {
         "scikit-learn": estimator[model.family],
-        "glmnet": f"glmnet(x, y, alpha = {mixing:.6g}, lambda = {strength:.6g}, standardize = FALSE)",
+        "glmnet": f"glmnet(x, y, {arguments})",
         "RSS/n + λ₁·Σw² + λ₂·Σ|w|": f"λ₁ = {squared:.6g}, λ₂ = {2 * absolute:.6g}",
     }

@@ -7,7 +7,7 @@ from ridgeway.numerics.sweep import Curve
 from ridgeway.steps.metrics import Metrics, rounded, sweep_metrics
 
 # DVC pastes labels into its page unescaped, so the brackets of a tag become look-alikes.
-_NO_TAGS = str.maketrans("<>", "‹›")  # noqa: RUF001
+_NO_TAGS = str.maketrans("<>", "‹›")
 
 
 def curve_of(model: Model, curves: Sequence[Curve]) -> Curve:

@@ -64,8 +64,8 @@ def _levels(scaler: Scaler) -> Iterator[Finding]:
         if alike := [level for same in spellings.values() if len(same) > 1 for level in same]:
             yield Finding(
                 "similar_levels",
-                f"{quoted(kind.name)} has levels that differ only in case, width or spacing, and they count "
-                f"as different: {_names(alike)}.",
+                f"{quoted(kind.name)} has levels that differ only in case, width or spacing, and "
+                f"they count as different: {_names(alike)}.",
             )
 
 
@@ -104,10 +104,8 @@ def _duplicates(scaler: Scaler, unit: Matrix, codes: Indices) -> list[Finding]:
             named.append((twin, kind.name))
     if not named:
         return []
-    text = (
-        "These columns carry the same information, so they share one effect: "
-        f"{listed([f'{quoted(one)} and {quoted(other)}' for one, other in named])}. One of each will do."
-    )
+    pairs = listed([f"{quoted(one)} and {quoted(other)}" for one, other in named])
+    text = f"These columns carry the same information, so one of each pair will do: {pairs}."
     return [Finding("duplicate_columns", text)]
 
 

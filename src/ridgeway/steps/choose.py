@@ -36,9 +36,9 @@ def _findings(
     if not chosen.score.clearly_beats(chosen.score_of_mean, errors=2):
         yield Finding(
             "no_better_than_mean",
-            f"The best model is no better than the mean of {quoted(target)}, within the noise: its validation RMSE "
-            f"is {chosen.score.rmse:.4g}, and the mean's is {chosen.score_of_mean.rmse:.4g}. "
-            "These features say little about the target.",
+            f"The best model is no better than the mean of {quoted(target)}, within the noise: "
+            f"its validation RMSE is {chosen.score.rmse:.4g}, and the mean's is "
+            f"{chosen.score_of_mean.rmse:.4g}. These features say little about the target.",
         )
     for side, (end, meaning) in _EDGES.items():
         if families := [family for family, own in validations.items() if own.open_end == side]:

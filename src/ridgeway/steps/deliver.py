@@ -9,7 +9,7 @@ from ridgeway.model.fitted import FORMAT, Family, Model, evaluate, in_target_uni
 from ridgeway.numerics.arrays import Indices, Matrix, Vector
 from ridgeway.numerics.dealing import checksum
 from ridgeway.numerics.folds import Folds, Trial
-from ridgeway.numerics.intervals import conformal_widths, smearing_factor
+from ridgeway.numerics.intervals import block_sums, conformal_widths, smearing_factor
 from ridgeway.numerics.problem import Fit, Path, fit_at
 from ridgeway.numerics.selection import Score, finite_errors, pick_simplest
 from ridgeway.numerics.sweep import Curve
@@ -142,8 +142,8 @@ def deliver(
         kept=np.mean([outcome.fit.coef != 0 for outcome in outcomes], axis=0),
         held_out=block_errors(
             checksum(sample.row_numbers[is_held], blocks, actual, weights),
-            np.bincount(blocks, weights),
-            np.bincount(blocks, weights * ((actual - predicted) ** 2).mean(axis=0)),
+            block_sums(blocks, weights),
+            block_sums(blocks, weights * ((actual - predicted) ** 2).mean(axis=0)),
         ),
         actual=actual[plotted],
         predicted=predicted[0, plotted],

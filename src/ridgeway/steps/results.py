@@ -35,6 +35,7 @@ class Account:
     examples: dict[str, tuple[str, ...]]
     features: tuple[str, ...]
     left_out_columns: dict[str, str]
+    outlier_rule: OutlierRule
     scheme: Scheme
     fold_seeds: tuple[int, ...]
     findings: tuple[Finding, ...]

@@ -69,7 +69,7 @@ def fit_scaler(table: Table, split: Split, settings: TransformSettings) -> tuple
     sampled = pa.concat_batches(seen.sampled)
     target, weights = target_and_weights(sampled, roles)
     low, high = np.nan_to_num(seen.low[:-1]), np.nan_to_num(seen.high[:-1])
-    clip_limits = None, None
+    clip_limits: tuple[Vector | None, Vector | None] = None, None
     if settings.clip is not None and max(degrees) > 1:
         training = is_training[is_sampled]
         values = numbers(sampled, inputs)[:, training]

@@ -10,13 +10,14 @@ from ridgeway.model.encode import encode
 from ridgeway.model.fitted import Family, Model
 from ridgeway.numerics.arrays import Indices, Mask, Matrix
 from ridgeway.numerics.dealing import checksum
+from ridgeway.numerics.intervals import BLOCKS, block_sums
 from ridgeway.numerics.moments import Moments, measure, pool
 from ridgeway.numerics.selection import finite_errors
 from ridgeway.steps.deliver import block_errors
 from ridgeway.steps.outliers import z_scores
 from ridgeway.steps.placement import Role, outcome_columns, target_and_weights
 from ridgeway.steps.results import OutlierRule, Scaler, TestErrors
-from ridgeway.steps.split import BLOCKS, Split
+from ridgeway.steps.split import Split
 from ridgeway.table.partitions import Table
 from ridgeway.table.schema import Roles
 
@@ -24,11 +25,11 @@ COVERAGE_LEVEL = 0.9
 
 
 def score_on_test_rows(
-    table: Table, split: Split, scaler: Scaler, rule: OutlierRule, models: Mapping[Family, Model]
+    table: Table, split: Split, scaler: Scaler, models: Mapping[Family, Model]
 ) -> dict[Family, TestErrors]:
     if not models:
         return {}
-    roles = table.schema.roles
+    roles, rule = table.schema.roles, split.account.outlier_rule
     work = partial(_score_partition, roles, scaler, rule, list(models.values()))
     columns = scaler.encoding.columns + outcome_columns(roles)
     per_row = split.roles == Role.TEST, split.blocks, np.arange(table.schema.rows)
@@ -90,7 +91,7 @@ def _score_partition(
             is_covered = (lower <= target) & (target <= upper)
             summed += [squared, weights * errors, weights * is_covered, squared * is_inside]
     return (
-        np.array([np.bincount(blocks, column, BLOCKS) for column in summed]),
+        np.array([block_sums(blocks, column) for column in summed]),
         measure(np.array([target, np.where(is_inside, target, np.nan)]), weights),
         checksum(row_numbers[is_test], blocks, target, weights),
     )

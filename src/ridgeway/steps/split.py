@@ -1,38 +1,32 @@
 """Giving each row a role, its folds, and a block for the intervals of scores."""
 
-from collections import Counter
-
 import numpy as np
 
-from ridgeway.errors import UserError, counted, listed, quoted
+from ridgeway.errors import UserError, counted, quoted
 from ridgeway.numerics.arrays import Indices, Keys, Mask
 from ridgeway.numerics.dealing import even_cut_points, part_of, scramble
 from ridgeway.numerics.folds import Scheme
+from ridgeway.numerics.intervals import BLOCKS
 from ridgeway.records import record
 from ridgeway.settings.automatic import suited_fold_seeds
 from ridgeway.settings.sections import OutlierSettings, SplitSettings
+from ridgeway.steps.account import account_for
 from ridgeway.steps.outliers import Outliers
 from ridgeway.steps.placement import (
-    ROLE_NAMES,
     Purpose,
     Role,
-    features_of,
     hold_out,
     place_test_rows,
     row_facts,
     shuffled_keys,
 )
-from ridgeway.steps.results import Account, Finding
+from ridgeway.steps.results import Account
 from ridgeway.table.partitions import Table
-from ridgeway.table.schema import Schema
 
 NO_FOLD = -1
-BLOCKS = 128
 # Neighbours in time resemble each other, so blocks of time must be long.
 _TIME_BLOCKS = 16
 _VALIDATION_PARTS = 5
-_EXAMPLES = 30
-_FEW_TEST_ROWS = 30
 
 
 @record
@@ -91,7 +85,7 @@ def split_rows(
         roles,
         np.where(is_dealt, folds, NO_FOLD).astype(np.int16),
         _blocks(facts.keys, is_test, is_dealt, settings),
-        _account(table.schema, settings, roles, outliers, scheme, seeds),
+        account_for(table.schema, settings, roles, outliers, scheme, seeds),
     )
 
 
@@ -129,58 +123,3 @@ def _blocks(keys: Keys, is_test: Mask, is_dealt: Mask, settings: SplitSettings) 
         count = _TIME_BLOCKS if settings.method == "time" else BLOCKS
         blocks[among] = part_of(keys[among], even_cut_points(keys[among], count))
     return blocks
-
-
-def _account(
-    schema: Schema,
-    settings: SplitSettings,
-    roles: Indices,
-    outliers: Outliers,
-    scheme: Scheme,
-    seeds: tuple[int, ...],
-) -> Account:
-    names = ["outliers" if name == "outlier" else name for name in ROLE_NAMES]
-    counts = [int(np.count_nonzero(roles == role)) for role in Role]
-    examples = {
-        names[role]: tuple(f"row {row + 1}" for row in np.flatnonzero(roles == role)[:_EXAMPLES])
-        for role in Role
-        if role >= Role.OUTLIER and counts[role]
-    }
-    findings = []
-    if len(outliers.rows):
-        worst = zip(examples["outliers"], outliers.columns, outliers.z, strict=False)
-        examples["outliers"] = tuple(
-            f"{row} ({outliers.rule.columns[column]}, z {z:.1f})" for row, column, z in worst
-        )
-    seen = counts[Role.TRAIN] + counts[Role.VALIDATION] + counts[Role.OUTLIER]
-    if counts[Role.OUTLIER] > 0.05 * seen:
-        blamed = Counter(outliers.columns.tolist()).most_common()
-        findings.append(
-            Finding(
-                "many_outliers",
-                f"The outlier rule takes {counts[Role.OUTLIER] / seen:.0%} of the rows that could "
-                f"train, for {listed([f'{quoted(outliers.rule.columns[c])} ({n:,})' for c, n in blamed], 5)}. "
-                "New data will have such rows too: consider outliers.z: null.",
-            )
-        )
-    if counts[Role.TEST] < _FEW_TEST_ROWS:
-        rows = listed((np.flatnonzero(roles == Role.TEST) + 1).tolist())
-        findings.append(
-            Finding(
-                "few_test_rows",
-                f"With {counted(counts[Role.TEST], 'test row')} ({rows}), the test scores cannot "
-                "say much. Go by their intervals, and by the validation error.",
-            )
-        )
-    features = features_of(schema, settings)
-    unused = sorted(set(schema.roles.features) - set(features))
-    return Account(
-        rows={"read": schema.rows, **dict(zip(names, counts, strict=True))},
-        skipped_lines=schema.skipped,
-        examples=examples,
-        features=features,
-        left_out_columns=schema.roles.left_out | dict.fromkeys(unused, "marks or groups rows"),
-        scheme=scheme,
-        fold_seeds=seeds,
-        findings=tuple(findings),
-    )

@@ -8,6 +8,7 @@ import pyarrow as pa
 from ridgeway.numerics.arrays import Mask, Matrix
 
 TIMESTAMP = pa.timestamp("us")
+TYPES = {"number": pa.float64(), "boolean": pa.bool_(), "date": TIMESTAMP, "text": pa.string()}
 MICROSECONDS_A_DAY = 86_400_000_000
 
 

@@ -23,7 +23,7 @@ SPREADSHEET_ERRORS = (
 # These mean "missing" among numbers, dates and booleans. Among text they are levels.
 MISSING_MARKERS = (
     *("NA", "N/A", "n.a.", "<NA>", "NaN", "-nan", "NaT", "NULL", "None", "nil", "missing"),
-    *("?", ".", "..", "...", "-", "--", "–", "—", "\\N"),  # noqa: RUF001
+    *("?", ".", "..", "...", "-", "--", "–", "—", "\\N"),
 )
 _TRUE, _FALSE = ("true", "t", "yes", "y"), ("false", "f", "no", "n")
 _ZERO_PADDED = r"^0\d+$"

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ridgeway.numerics.arrays import Vector
+from ridgeway.numerics.arrays import Mask, Vector
 from ridgeway.table.arrow import TIMESTAMP, to_mask, to_numpy
 
 ORDERS = ("dmy", "mdy", "ymd")
@@ -21,7 +21,8 @@ _MONTH_NUMBERS = {
 _PARTS = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
     r"(?P<first>\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?(?P<gap>[-/.年]|[.,]? )"
-    r"(?P<second>\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?(?:(?:[-/.月]|[.,]? )(?P<third>\d{1,4}))?[月日]?"
+    r"(?P<second>\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?"
+    r"(?:(?:[-/.月]|[.,]? )(?P<third>\d{1,4}))?[月日]?"
     r"(?:[t ,]+(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<seconds>\d\d(?:\.\d+)?))?"
     r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?P<side>[-+])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?)?$"
 )
@@ -48,9 +49,12 @@ def parse_dates(folded: pa.Array) -> dict[str, Instants]:
     # 1.2.10 is a version, and 2024.5 a number.
     last_year[dotted & (third_size == 2) & (first_size + second_size < 4)] = np.nan
     day_or_first = np.where((third_size == 0) & ~dotted, 1.0, third)
-    spellings = [
+    spellings: list[tuple[Mask, tuple[Vector, Vector, Vector]]] = [
         ((first_size == 4) & (first > 0), (first, np.fmax(second, second_month), day_or_first)),
-        ((first_month > 0) & (second_size == 4) & (third_size == 0), (second, first_month, 1.0)),
+        (
+            (first_month > 0) & (second_size == 4) & (third_size == 0),
+            (second, first_month, np.ones(len(first))),
+        ),
         (first_month > 0, (last_year, first_month, second)),
         (second_month > 0, (last_year, second_month, first)),
     ]

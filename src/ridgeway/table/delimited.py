@@ -63,7 +63,7 @@ class DelimitedSource(LaidOutSource):
             )
         # The header is left out when possible: titles and names hold all sorts of punctuation.
         lines = sample.splitlines()
-        sample = "\n".join(lines[1:-1] if len(lines) > 4 else lines)
+        sample = "\n".join(lines[1:-1][:HEAD_ROWS] if len(lines) > 4 else lines)
         dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(_SEPARATORS))
         found: str = dialect.delimiter if dialect and dialect.delimiter else ","
         return found

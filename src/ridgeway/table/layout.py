@@ -19,7 +19,7 @@ from ridgeway.table.source import Part, Source, held
 HEAD_ROWS = 100
 
 _NUMERIC = re.compile(r"\W{0,3}\d[\d\s.,'/:TZeE+\-]*\W{0,2}")
-_BRACKETED = re.compile(r"[(\[（].*[)\]）]")  # noqa: RUF001
+_BRACKETED = re.compile(r"[(\[（].*[)\]）]")
 _TOTAL = re.compile(
     r"((grand|sub) ?)?(totals?|totale|sum|summe|gesamt(summe)?|average|mean|合計|総計|計|平均) ?:?"
 )

@@ -9,14 +9,14 @@ from ridgeway.table.arrow import to_mask, to_numpy
 
 MARKS = (".", ",")
 
-_MINUS = "-−‐–▲△"  # noqa: RUF001
+_MINUS = "-−‐–▲△"
 _PARTS = (
     rf"^(?P<open>\()?(?P<sign>[{_MINUS}+])? ?(?P<before>[a-z]{{0,2}}\p{{Sc}})? ?"
-    rf"(?P<inner>[{_MINUS}(])?(?P<digits>\d(?:[\d.,'’ ]*[\d.])?|[.,]\d+)(?P<power>e[-+]?\d+)?"  # noqa: RUF001
+    rf"(?P<inner>[{_MINUS}(])?(?P<digits>\d(?:[\d.,'’ ]*[\d.])?|[.,]\d+)(?P<power>e[-+]?\d+)?"
     r" ?(?P<after>[\p{Sc}%°\pL][\p{Sc}%°\pL/. ]{0,11}[23]?)?(?P<minus>-)?(?P<close>\))?$"
 )
 # Groups of two are India's; the last group always has three digits.
-_GROUPED = r"[1-9]\d{{0,2}}(?:[{other} '’]\d{{2,3}})*[{other} '’]\d{{3}}"  # noqa: RUF001
+_GROUPED = r"[1-9]\d{{0,2}}(?:[{other} '’]\d{{2,3}})*[{other} '’]\d{{3}}"
 
 
 def other_mark(mark: str) -> str:

@@ -1,0 +1,76 @@
+"""Counting and naming what became of every row and column."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from ridgeway.errors import counted, listed, quoted
+from ridgeway.numerics.arrays import Indices
+from ridgeway.numerics.folds import Scheme
+from ridgeway.settings.sections import SplitSettings
+from ridgeway.steps.outliers import Outliers
+from ridgeway.steps.placement import ROLE_NAMES, Role, features_of
+from ridgeway.steps.results import Account, Finding
+from ridgeway.table.schema import Schema
+
+_EXAMPLES = 30
+_FEW_TEST_ROWS = 30
+_MANY_OUTLIERS = 0.05
+
+
+def account_for(
+    schema: Schema,
+    settings: SplitSettings,
+    roles: Indices,
+    outliers: Outliers,
+    scheme: Scheme,
+    seeds: tuple[int, ...],
+) -> Account:
+    names = ["outliers" if name == "outlier" else name for name in ROLE_NAMES]
+    counts = [int(np.count_nonzero(roles == role)) for role in Role]
+    examples = {
+        names[role]: tuple(f"row {row + 1}" for row in np.flatnonzero(roles == role)[:_EXAMPLES])
+        for role in Role
+        if role >= Role.OUTLIER and counts[role]
+    }
+    if len(outliers.rows):
+        worst = zip(examples["outliers"], outliers.columns, outliers.z, strict=False)
+        examples["outliers"] = tuple(
+            f"{row} ({outliers.rule.columns[column]}, z {z:.1f})" for row, column, z in worst
+        )
+    features = features_of(schema, settings)
+    unused = sorted(set(schema.roles.features) - set(features))
+    return Account(
+        rows={"read": schema.rows, **dict(zip(names, counts, strict=True))},
+        skipped_lines=schema.skipped,
+        examples=examples,
+        features=features,
+        left_out_columns=schema.roles.left_out | dict.fromkeys(unused, "marks or groups rows"),
+        outlier_rule=outliers.rule,
+        scheme=scheme,
+        fold_seeds=seeds,
+        findings=tuple(_findings(roles, counts, outliers)),
+    )
+
+
+def _findings(roles: Indices, counts: list[int], outliers: Outliers) -> Iterator[Finding]:
+    dropped = counts[Role.OUTLIER]
+    share = dropped / (counts[Role.TRAIN] + counts[Role.VALIDATION] + dropped)
+    if share > _MANY_OUTLIERS:
+        blamed = [
+            f"{quoted(outliers.rule.columns[column])} ({count:,})"
+            for column, count in Counter(outliers.columns.tolist()).most_common()
+        ]
+        yield Finding(
+            "many_outliers",
+            f"The outlier rule takes {share:.0%} of the rows that could train, for "
+            f"{listed(blamed, 5)}. New data will have such rows too: consider outliers.z: null.",
+        )
+    if counts[Role.TEST] < _FEW_TEST_ROWS:
+        rows = listed((np.flatnonzero(roles == Role.TEST) + 1).tolist())
+        yield Finding(
+            "few_test_rows",
+            f"With {counted(counts[Role.TEST], 'test row')} ({rows}), the test scores cannot "
+            "say much. Go by their intervals, and by the validation error.",
+        )
