@@ -42,9 +42,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         except UserError as error:
             named = re.findall(r"\bdata\.(\w+)", str(error).rpartition("\n")[2])
             flags = [f"data.{key} is {_flag(key)}" for key in named if key in vars(options)]
-            raise (
-                UserError(f"{error}\nFor this command, {', and '.join(flags)}.") if flags else error
-            ) from None
+            hint = f"\nFor this command, {', and '.join(flags)}." if flags else ""
+            raise UserError(f"{error}{hint}") from error
 
 
 def run() -> None:
@@ -180,7 +179,10 @@ def _export(options: argparse.Namespace) -> None:
         content = to_sql(model).encode()
         if output is None:
             # A pipe gets the exact text; a terminal must not be steered by a level's name.
-            say(content.decode()) if sys.stdout.isatty() else sys.stdout.buffer.write(content)
+            if sys.stdout.isatty():
+                say(content.decode())
+            else:
+                sys.stdout.buffer.write(content)
             return
     else:
         from ridgeway.export.spreadsheet import to_workbook

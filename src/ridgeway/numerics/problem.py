@@ -57,16 +57,21 @@ class Problem:
         length = norms(block)
         self._means, block = _centre(block, summary.factor[0])
 
+        centred_length = norms(block)
+        # A coefficient times this is its term's influence. A rare level has little, however large.
+        self.deviations = centred_length[:-1] / np.sqrt(self.weight)
+
         is_free = np.zeros(self.terms + 1, dtype=bool)
         products = term_count(basis.inputs, degree) - basis.inputs
         is_free[[i + products * (i >= basis.inputs) for i in basis.unpenalized]] = True
-        self._free = np.flatnonzero(is_free & (norms(block) > NEGLIGIBLE * length))
+        self._free = np.flatnonzero(is_free & (centred_length > NEGLIGIBLE * length))
         self._on_free = np.empty((len(block), 0))
         if len(self._free):
             self._on_free = block @ np.linalg.pinv(block[self._free], rcond=NEGLIGIBLE)
             block = block - self._on_free @ block[self._free]
+            centred_length = norms(block)
 
-        is_alive = ~is_free & (norms(block) > NEGLIGIBLE * length)
+        is_alive = ~is_free & (centred_length > NEGLIGIBLE * length)
         self._penalised = np.flatnonzero(is_alive[:-1])
         self.x: Matrix = block[:-1] if is_alive[:-1].all() else block[self._penalised]
         self.y: Vector = block[-1] * is_alive[-1]

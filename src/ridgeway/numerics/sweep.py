@@ -33,7 +33,7 @@ class Curve:
     target_variance: float
     train_r2: Vector
     coef_abs_sum: Vector
-    # The largest coefficients along the grid, on the whole training set, for plots.
+    # The most influential terms along the grid, on the whole training set, for plots.
     traced_terms: tuple[int, ...]
     traces: Matrix  # (alphas, traced terms)
     # Whether the largest alpha zeroes every term, so that nothing lies beyond it.
@@ -123,7 +123,7 @@ def _curve(folds: Folds, degree: int, l1_ratio: float, stretches: Sequence[_Stre
     coef = np.concatenate([path.dense(len(terms)) for path in paths])[::-1]
     residual = np.concatenate([squared_errors(path, training.factor, terms) for path in paths])
     sizes = np.abs(coef)
-    traced = np.sort(np.argsort(-sizes.mean(axis=0).round(12), kind="stable")[:12])
+    traced = np.sort(np.argsort(-sizes.mean(axis=0) * problem.deviations, kind="stable")[:12])
     return Curve(
         degree=degree,
         l1_ratio=l1_ratio,

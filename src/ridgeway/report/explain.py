@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ridgeway.model.fitted import Model
+from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.polynomial import monomials
 
 
@@ -14,10 +15,10 @@ class TermLine(NamedTuple):
     standardised: float
 
 
-def equation_lines(model: Model) -> list[TermLine]:
+def equation_lines(model: Model, influence: Vector) -> list[TermLine]:
     """Return the terms that are not zero in original units, the most influential first."""
     coef = model.original_units.coef
-    order = np.argsort(-np.abs(model.coef), kind="stable")
+    order = np.argsort(-influence, kind="stable")
     return [
         TermLine(model.terms[i], coef[i], model.coef[i]) for i in order if coef[i] or model.coef[i]
     ]

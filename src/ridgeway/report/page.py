@@ -39,7 +39,7 @@ def render_page(run: Run) -> str:
         _summary(run),
         account=run.account,
         left_out_columns=by_reason(run.account.left_out_columns),
-        equation=equation_lines(model),
+        equation=equation_lines(model, validation.influence),
         penalty=penalty_forms(model),
         validation_charts=[_validation_chart(own, run.curves) for own in penalised],
         path_charts=[
@@ -83,7 +83,7 @@ def _validation_chart(model: Model, curves: Sequence[Curve]) -> charts.Chart:
 
 def _kept(model: Model, validation: Validation) -> list[tuple[str, float, bool]]:
     """Return the terms that any fit keeps: how often, and whether the final one does."""
-    order = np.lexsort((-np.abs(model.coef), -validation.kept))
+    order = np.lexsort((-validation.influence, -validation.kept))
     return [
         (model.terms[index], validation.kept[index], bool(model.coef[index]))
         for index in order
@@ -93,12 +93,7 @@ def _kept(model: Model, validation: Validation) -> list[tuple[str, float, bool]]
 
 def _number(value: float, digits: int = 4) -> str:
     """Return a number for reading: 24,310 rather than 2.431e+04."""
-    text = f"{value:.{digits}g}"
-    return (
-        f"{float(text):,.0f}"
-        if 1000 <= abs(value) < 1e12 and "." not in f"{float(text):.15g}"
-        else text
-    )
+    return f"{float(f'{value:.{digits}g}'):,.12g}"
 
 
 def _template(name: str) -> jinja2.Template:

@@ -15,7 +15,7 @@ def curve_of(model: Model, curves: Sequence[Curve]) -> Curve:
 
 
 def coefficient_paths(models: Sequence[Model], curves: Sequence[Curve]) -> list[Metrics]:
-    """Return the largest coefficients along the grid that each model was chosen from."""
+    """Return the most influential coefficients along the grid that each model was chosen from."""
     records = [
         {
             "family": model.family,

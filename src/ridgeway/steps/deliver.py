@@ -140,6 +140,7 @@ def deliver(
         open_end=choice.open_end,
         alpha_by_seed=dict(choice.alpha_by_seed),
         kept=np.mean([outcome.fit.coef != 0 for outcome in outcomes], axis=0),
+        influence=np.abs(model.coef) * final_set.problem(degree).deviations,
         held_out=block_errors(
             checksum(sample.row_numbers[is_held], blocks, actual, weights),
             block_sums(blocks, weights),

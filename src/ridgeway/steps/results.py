@@ -84,6 +84,8 @@ class Validation:
     alpha_by_seed: dict[int, float]
     # For each term, the share of the folds' fits that keep it.
     kept: Vector
+    # For each term, the standard deviation of its contribution to the final model.
+    influence: Vector
     held_out: BlockErrors
     # Some held-out rows, for plots.
     actual: Vector

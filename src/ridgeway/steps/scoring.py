@@ -78,9 +78,9 @@ def _score_partition(
     batch, blocks = batch.filter(is_test), blocks[is_test].astype(np.intp)
     rows = encode(batch, scaler.encoding)
     target, weights = target_and_weights(batch, roles)
-    is_inside = ~(np.abs(z_scores(rule, batch)) > (rule.z or 0)).any(axis=0)
+    is_inside = np.asarray((np.abs(z_scores(rule, batch)) <= (rule.z or 0)).all(axis=0))
     centred = target - scaler.target_mean
-    summed = [weights, weights * centred, weights * centred**2, is_inside]
+    summed = [weights, weights * centred, weights * centred**2, is_inside.astype(np.float64)]
     for model in models:
         values = model.equation_values(rows)
         width = model.half_width(min(COVERAGE_LEVEL, model.highest_level))
