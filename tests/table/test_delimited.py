@@ -218,6 +218,11 @@ def test_a_wrong_encoding_is_placed(read_text):
         read_text(CLEAN, "cp1252", encoding="utf-8")
 
 
+def test_bad_bytes_in_a_ragged_row_are_a_message(read_text):
+    with pytest.raises(UserError, match="line 8"):
+        read_text(CLEAN + "é\n", "cp1252", encoding="utf-8")
+
+
 def test_a_fault_in_an_unused_column_is_no_fault(read_text):
     text = "x,z,y\n" + "".join(f"{n},{'approx 5' if n == 3 else n},{n % 3}\n" for n in range(50))
     assert read_text(text, features=["x"])[1].roles.left_out == {"z": "not listed"}

@@ -138,7 +138,8 @@ class DelimitedSource(LaidOutSource):
             pa.csv.ReadOptions(
                 column_names=self.names,
                 skip_rows=self._first_data_line - 1,
-                encoding=self._encoding.removesuffix("-sig"),
+                # Arrow takes plain utf-8 on trust, and bad bytes then break the ragged-row handler.
+                encoding="utf-8-sig" if self._encoding == "utf-8" else self._encoding,
                 block_size=min(max(_BLOCK_BYTES, 512 * self._longest_line), 2**26),
                 use_threads=False,
             ),
