@@ -34,7 +34,9 @@ def measure(folder: Path, rows: int) -> dict[str, str]:
     frame, results = sales(rows), {}
     frame.to_csv(folder / "t.csv", index=False)
     frame.to_csv(folder / "de.csv", index=False, sep=";", decimal=",", date_format="%d.%m.%Y")
-    money = frame.assign(**{f"n{i}": (1000 * frame[f"n{i}"]).map("${:,.2f}".format) for i in (0, 1)})
+    money = frame.assign(
+        **{f"n{i}": (1000 * frame[f"n{i}"]).map("${:,.2f}".format) for i in (0, 1)}
+    )
     money.to_csv(folder / "money.csv", index=False, encoding="utf-16")
     frame.to_parquet(folder / "t.parquet")
     frame.to_excel(folder / "t.xlsx", index=False, engine="xlsxwriter")

@@ -14,7 +14,7 @@ with stage("choose_model"):
     models = store.read_models(validations)
     earlier = store.read(paths.DATA_FINDINGS, tuple[Finding, ...])
     earlier += store.read(paths.ACCOUNT, Account).findings
-    best, findings = choose_model(models["ridge"].target, validations, tests, earlier)
+    best, findings = choose_model(models, validations, tests, earlier)
     write_model(paths.model("best"), models[best])
     store.write(paths.FINDINGS, findings)
     store.write_metrics("best", best_metrics(best, validations, tests, len(findings)))

@@ -97,7 +97,7 @@ def fit(
     models, validations = ridge.models | lasso.models, ridge.validations | lasso.validations
     tests = score_on_test_rows(typed, split, scaler, models)
     earlier = (*check_data(scaler, sample), *split.account.findings)
-    best, findings = choose_model(scaler.target, validations, tests, earlier)
+    best, findings = choose_model(models, validations, tests, earlier)
 
     files = {
         "data": metrics.data_metrics(split.account),

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from ridgeway.errors import UserError
+from ridgeway.errors import UserError, listed, quoted
 from ridgeway.files import refuse_to_overwrite, write_bytes
 from ridgeway.project import paths
 from ridgeway.startup import without_pandas
@@ -174,7 +174,14 @@ def _export(options: argparse.Namespace) -> None:
     from ridgeway.model.file import read_model
 
     path, output = _model_path(options.model), options.output
+    suffix = ".sql" if options.to == "sql" else ".xlsx"
+    if output is not None:
+        _protect(output, path)
+        if output.suffix.lower() != suffix:
+            raise UserError(f"{output} is not a name for that format.\nEnd it in {suffix}.")
     model = read_model(path)
+    if units := [f"{quoted(name)} ({unit})" for name, unit in model.encoding.units.items()]:
+        say(f"Give these as bare numbers, with 5% as 0.05: {listed(units)}.", file=sys.stderr)
     if options.to == "sql":
         content = to_sql(model).encode()
         if output is None:
@@ -190,7 +197,6 @@ def _export(options: argparse.Namespace) -> None:
         if output is None and (output := Path("model.xlsx")).exists():
             raise UserError(f"{output} is already there.\nName the file to write with -o.")
         content = to_workbook(model, options.rows)
-    _protect(output, path)
     write_bytes(output, content)
     say(f"Wrote {output}.")
 

@@ -33,6 +33,7 @@ NEW.loc[1, "<script>"], NEW.loc[2, 'a"b'], NEW.loc[3, "zone"], NEW.loc[4, 'a"b']
     None,
 )
 NEW.loc[5, "<script>"], NEW.loc[6, "<script>"] = " Bay ", "BAY"
+NEW["garden"] = np.resize(np.array([True, False, "Yes", " no", 1, 0, None], dtype=object), len(NEW))
 CASES = {
     "curved": ("ridge", {"transform": {"degrees": [3], "clip": 0.02}}, 100),
     "log": ("lasso", {"transform": {"target": "log"}, "lasso": {"alphas": [0.001]}}, 3),

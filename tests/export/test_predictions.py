@@ -60,6 +60,24 @@ def test_notes(predict):
     ]
 
 
+@pytest.mark.parametrize("last", ["Average,1,1,1", "c,,,", "b,6,6,6"])
+def test_rows_that_look_like_a_foot_are_kept(predict, tmp_path, last):
+    (tmp_path / "rows.csv").write_text("k,x0,x1,x2\n" + "a,1,1,1\n" * 6 + last)
+    assert len(predict("rows.csv", model=quick_fit(numeric_table()).models["ridge"])) == 7
+
+
+def test_long_ids_survive_in_parquet(predict):
+    ids = [f"123456789012345678{row:03}" for row in FRAME.index]
+    assert predict(FRAME.assign(ref=ids), output="out.parquet").ref.tolist() == ids
+
+
+def test_another_unit_is_refused(predict):
+    model = quick_fit(FRAME.assign(area=FRAME.area.astype(str) + " m2")).models["ridge"]
+    assert predict(FRAME, model=model).prediction.corr(FRAME.y) > 0.9
+    with pytest.raises(SystemExit, match="'area' is in 'ft2', but the model learned it in 'm2'"):
+        predict(FRAME.assign(area=FRAME.area.astype(str) + " ft2"), model=model)
+
+
 def test_the_users_own_note_column_is_kept(predict):
     out = predict(FRAME.assign(note="mine"))
     assert set(out.note) == {"mine"} and "ridgeway_note" in out

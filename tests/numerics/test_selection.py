@@ -54,4 +54,4 @@ def test_conformal_widths_take_the_right_rank_and_stop_where_the_rows_do():
 
 def test_smearing_gives_the_mean_not_the_geometric_mean():
     logs = np.log([1.0, 100, 1, 100])
-    assert 10 * smearing_factor(logs - np.log(10), np.ones(4)) == pytest.approx(50.5)
+    assert 10 * smearing_factor(logs[None] - np.log(10), np.ones(4)) == pytest.approx(50.5)

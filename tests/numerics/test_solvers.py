@@ -72,6 +72,15 @@ def test_dependent_columns_share_their_effect_on_many_rows():
     assert solve(x, y, 0).coef == pytest.approx(expected, abs=1e-9)
 
 
+@pytest.mark.parametrize("alpha", [0, 1e-9])
+def test_columns_equal_but_for_rounding_share_their_effect(alpha):
+    random = np.random.default_rng(2)
+    celsius = random.normal(15, 8, 500).round(1).astype(np.float32)
+    x = np.column_stack([celsius, celsius * 1.8 + 32]).astype(float)
+    coef = solve(x, 2 * celsius + random.normal(size=500), alpha).coef
+    assert coef[0] == pytest.approx(coef[1], rel=1e-5)
+
+
 def test_a_constant_gets_zero_and_tiny_variation_survives():
     steps = np.arange(7.0)
     coef = equation(np.column_stack([np.full(7, 0.1), 1e-12 * steps]), 3 * steps)

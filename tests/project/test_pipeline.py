@@ -64,6 +64,7 @@ def test_they_agree_on_every_kind_of_column(project):
 
 def test_a_fresh_clone_diffs_an_edit_and_reruns_only_what_it_must(finished, tmp_path):
     clone = finished.clone(tmp_path / "新しい clone", "--depth=1", "--config", "core.autocrlf=true")
+    assert "Nothing changed" in clone.run("ridgeway", "compare")
     output = clone.run("dvc", "repro")
     for part in ("Kept 490 of 506", "rm lstat", "validation R²", "alpha 10", "linear", "Zeroed"):
         assert part in output
@@ -171,6 +172,9 @@ def test_check_catches_stale_metrics_and_changes_nothing(project):
 
 def test_compare(project):
     assert "Nothing changed" in project.run("ridgeway", "compare")
+    project.append("data/raw/boston.csv", "\n")
+    assert "boston.csv changed" in project.run("ridgeway", "compare", fails=True)
+    project.run("git", "checkout", "data/raw")
     project.set(data={"features": ["ptratio"]})
     assert "Run `dvc repro` first" in project.run("ridgeway", "compare", fails=True)
     project.repro()

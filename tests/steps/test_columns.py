@@ -135,6 +135,31 @@ def test_a_log_target_predicts_the_mean():
         quick_fit(frame.assign(y=frame.y - 1), transform={"target": "log"}, split=split)
 
 
+@pytest.mark.parametrize(("column", "value", "z"), [("x0", 80, 3), ("y", 1e9, None)])
+def test_one_wild_row_does_not_set_the_log_correction(column, value, z):
+    frame = numeric_table(2000).assign(y=lambda f: np.exp((f.y - f.x0**2 - 4 * f.x0) / 2))
+    frame.loc[np.argmax(quick_fit(frame).roles == "train"), column] = value
+    model = quick_fit(frame, transform={"target": "log"}, outliers={"z": z}).models["ridge"]
+    assert model.smearing == pytest.approx(np.exp(0.25**2 / 2), abs=0.02)
+
+
+def test_a_trend_goes_on_past_the_training_times():
+    frame = numeric_table(600).assign(t=np.arange(600), y=lambda f: f.y + f.t / 50)
+    split = {"method": "time", "column": "t"}
+    test = quick_fit(frame, split=split, transform={"degrees": [2], "clip": 0}).metrics["best"][
+        "test"
+    ]
+    assert test["rmse"] < 0.8 and test["coverage_90"] > 0.8
+
+
+def test_a_refit_learns_the_levels_of_the_validation_set():
+    frame = numeric_table(300).assign(t=range(300), k=["a", "b"] * 90 + ["new"] * 120)
+    frame["y"] += 30 * (frame.k == "new")
+    split = {"method": "time", "column": "t", "folds": None}
+    result = quick_fit(frame, "y", ["x0", "x1", "x2", "k"], split=split, ridge={"alphas": [0]})
+    assert result.metrics["test"]["ridge"]["rmse"] < 3
+
+
 def test_an_unpenalised_category_keeps_its_effects():
     frame = mixed_table()[["area", "town", "y"]].dropna()
     result = quick_fit(frame, data={"unpenalized": ["town"]}, lasso={"alphas": [1e6]})

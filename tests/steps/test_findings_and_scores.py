@@ -25,6 +25,12 @@ def test_a_sound_table_has_no_findings():
             "leak",
             ["copy", "0.5 × 'twin'"],
         ),
+        (
+            FRAME.assign(a=100 * FRAME.x0**3, b=100 * FRAME.x0**3 + FRAME.y),
+            "leak",
+            ["-1 × 'a', 1 × 'b'"],
+        ),
+        (FRAME.assign(k=["a", "b"] * 100, y=[1, 5] * 100), "leak", ["'k=a'"]),
         (FRAME.iloc[[*range(150), *range(50)]], "duplicate_rows", ["repeats"]),
         (FRAME.assign(k=["AA", "Aa"] * 100), "similar_levels", ["'AA', 'Aa'"]),
         (FRAME[:40], "few_test_rows", ["12 test rows"]),
@@ -42,6 +48,18 @@ def test_a_greedy_outlier_rule_is_a_finding():
 def test_noise_is_no_better_than_the_mean():
     noise = FRAME.assign(y=np.random.default_rng(5).normal(size=200))
     assert "no better than the mean" in findings(fit(noise, "y"))["no_better_than_mean"]
+
+
+def test_a_fine_model_of_a_long_tailed_target_beats_the_mean():
+    a = np.random.default_rng(0).lognormal(0, 2, 200)
+    result = quick_fit(FRAME.assign(x0=a, y=3 * a * (1 + FRAME.x1 / 20)), features=["x0"])
+    assert "no_better_than_mean" not in findings(result)
+    assert result.metrics["best"]["families"]["ridge"]["versus_mean"]["verdict"] == "better"
+
+
+def test_a_column_left_out_as_mixed_is_a_finding():
+    frame = FRAME.assign(x0=FRAME.x0.astype(str).where(FRAME.index % 5 > 0, "<6"))
+    assert "'x0' holds '<6'" in findings(quick_fit(frame))["mixed_column"]
 
 
 def test_constant_targets():

@@ -66,12 +66,18 @@ SAME = {
     "row names": HEADER + "\n" + "".join(f"r{n},{line}\n" for n, line in enumerate(BODY.split())),
     "totals": CLEAN + "Total,1256.75,,,4024\n",
     "unlabelled totals": CLEAN + ",1256.75,,,4024\n",
+    "statistics": CLEAN + "\n\nMin,-2.25,,,1\nMax,1234.5,,,4000\n",
+    "footnote with a comma": CLEAN + "Source: the shop, 2024\n",
+    "subtotals": CLEAN.replace("2024-12-31", "2024-03-05,1232.75,Bay Total,,4008\n2024-12-31"),
+    "yen": HEADER + "\n" + re.sub(r"(\d+)\n", r"\\\1\n", BODY),
+    "currency code": HEADER + "\n" + re.sub(r"(\d+)\n", r"USD \1\n", BODY),
+    "ones and zeros among words": CLEAN.replace("true", "1", 1).replace("false", "0", 1),
     "footnote": CLEAN + "\nSource: the shop\n",
     "code fence": "```csv\n" + CLEAN + "```\n",
     **{
         spelling: dated(spelling)
         for spelling in (
-            *("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y/%m/%d", "%d %b %Y", "%d-%b-%y"),
+            *("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y/%m/%d", "%d %b %Y", "%d-%b-%y", "%d%b%Y"),
             *('"%B %d, %Y"', "%Y年%m月%d日", "%Y-%m-%dT00:00:00Z", "%m/%d/%Y 12:00 AM"),
         )
     },
@@ -160,6 +166,24 @@ def test_percentages_are_fractions(read_text):
     assert read_text(column_file(["12%", "7.5 %", "100%"]))[0].x.tolist() == [0.12, 0.075, 1]
 
 
+def test_zero_needs_no_unit(read_text):
+    assert read_text(column_file(["12%", "0", "50%"]))[0].x.tolist() == [0.12, 0, 0.5]
+    assert read_text(column_file([" $ 12 ", " $ -   ", "$5"]))[0].x.tolist() == [12, 0, 5]
+
+
+def test_a_last_row_that_only_looks_like_a_statistic_is_kept(read_text):
+    assert len(read_text("name,x,y\nAnn,1,2\nBo,5,3\nMax,2,9\n")[0]) == 3
+
+
+def test_a_row_of_the_users_missing_markers_is_no_unit_row(read_text):
+    assert len(read_text("k,x,y\na,unknown,unknown\nb,5,3\nb,2,9\n", missing=["unknown"])[0]) == 3
+
+
+def test_an_unnamed_index_is_no_feature(read_text):
+    text = pd.DataFrame({"x": [0.5, 2, 1, 7], "y": [1, 2, 3, 4]}, index=[0, 1, 3, 7]).to_csv()
+    assert read_text(text)[1].roles.left_out == {"column 1": "an ID"}
+
+
 def test_times_with_offsets_become_utc(read_text):
     frame, _, _ = read_text(column_file(["2024-03-01 01:30+02:00", "2024-03-01 11:15:30 pm"]))
     assert frame.x.astype(str).tolist() == ["2024-02-29 23:30:00", "2024-03-01 23:15:30"]
@@ -199,6 +223,8 @@ NUMBERS = [f"{n}.5" for n in range(100)]
             "line 7",
         ),
         (column_file(["1.234", "2.500", "850"], ";"), "line 2: .*1.234.*\n.*data.decimal"),
+        (column_file(["32,211", "1,500"], "\t"), "data.decimal"),
+        ("g,y\na,1\na Total,1\nb,2\nb,3\nb,4\nb,oops\n", "line 7: 'y' holds 'oops'"),
         ("x,y\n1,a\n2,b\n3,c\n", "line 2: 'y' holds 'a'"),
         ("x,y\n1,\n2,\n", "'y' has no values"),
         ("x,Y,y \n1,2,3\n".replace("y ", "Y "), "2 columns named 'y'"),
@@ -220,7 +246,7 @@ def test_a_wrong_encoding_is_placed(read_text):
 
 def test_bad_bytes_in_a_ragged_row_are_a_message(read_text):
     with pytest.raises(UserError, match="line 8"):
-        read_text(CLEAN + "é\n", "cp1252", encoding="utf-8")
+        read_text(CLEAN.replace("é", "e") + "é\n", "cp1252", encoding="utf-8")
 
 
 def test_a_fault_in_an_unused_column_is_no_fault(read_text):

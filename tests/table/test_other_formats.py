@@ -61,6 +61,22 @@ def test_the_sheet_with_the_table_is_found(tmp_path):
     assert "Sheet 'Data', not 'Notes'" in remarks
 
 
+def test_merged_labels_typed_numbers_and_hidden_copies(tmp_path):
+    table = [["k", "x", "y"], ["a", 1.125, 2], [None, 2.375, 3], ["b", "1,5", 4]]
+    book = openpyxl.load_workbook(workbook(tmp_path / "t.xlsx", Data=table, Copy=table))
+    book["Data"].merge_cells("A2:A3")
+    book["Copy"].sheet_state = "hidden"
+    book.save(tmp_path / "t.xlsx")
+    frame = read(tmp_path / "t.xlsx")[0]
+    assert (frame.k.tolist(), frame.x.tolist()) == (["a", "a", "b"], [1.125, 2.375, 1.5])
+
+
+@pytest.mark.parametrize("unit", ["s", "ns"])
+def test_durations_are_seconds(unit):
+    frame = pd.DataFrame({"x": pd.to_timedelta([1, 2], "min").as_unit(unit), "y": [1, 2]})
+    assert read(frame)[0].x.tolist() == [60, 120]
+
+
 def test_two_sheets_with_the_table_need_a_choice(tmp_path):
     path = workbook(
         tmp_path / "t.xlsx", A=[["x", "y"], [1, 2], [5, 3]], B=[["x", "y"], [3, 4], [5, 6]]

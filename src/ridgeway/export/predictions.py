@@ -11,11 +11,11 @@ import pyarrow.csv
 from ridgeway.errors import UserError, counted, listed, quoted
 from ridgeway.export.notes import notes_for
 from ridgeway.files import replacing
-from ridgeway.model.apply import read_for, rows_for
+from ridgeway.model.apply import open_for, read_for, rows_for
 from ridgeway.model.fitted import Model
 from ridgeway.settings.sections import Reading
 from ridgeway.table.cells import as_text
-from ridgeway.table.formats import PARQUET_SUFFIXES, open_source
+from ridgeway.table.formats import PARQUET_SUFFIXES
 from ridgeway.table.names import fold
 from ridgeway.table.source import Source
 
@@ -32,7 +32,7 @@ def write_predictions(
             f"{output} is not a format to write.\nEnd its name in .csv, .tsv or .parquet."
         )
     half_width = model.half_width(level)
-    source = open_source(table, reading, model.encoding.columns)
+    source, reading = open_for(model, table, reading)
     with replacing(output) as scratch, ExitStack() as stack:
         writer = _Writer(model, half_width, source, scratch, output.suffix.lower(), stack)
         read_for(model, source, reading, writer)

@@ -15,6 +15,7 @@ from ridgeway.errors import UserError
 from ridgeway.model.encoding import CALENDAR, Category
 from ridgeway.model.fitted import Model
 from ridgeway.numerics.polynomial import monomials
+from ridgeway.table.schema import FALSE, TRUE
 
 _MOST_COLUMNS = 16_384
 _MOST_FORMULAS = 2_000_000
@@ -29,6 +30,8 @@ def to_workbook(model: Model, rows: int) -> bytes:
     """Return an xlsx file with formulas ready for this many rows of inputs."""
     encoding = model.encoding
     cell = {name: f"Predict!{xl_col_to_name(i)}{_ROW}" for i, name in enumerate(encoding.columns)}
+    for name in encoding.booleans:
+        cell[name] = _as_boolean(cell[name])
     products, effects, flags = encoding.split_coefficients(model.coef)
     steps = [(name, _standardised(model, i, cell[name])) for i, name in enumerate(encoding.inputs)]
     terms: list[tuple[str, float]] = [("(intercept)", model.intercept)]
@@ -83,9 +86,16 @@ def _is_blank(cell: str) -> str:
     return f'TRIM({cell})=""'
 
 
+def _as_boolean(cell: str) -> str:
+    def is_among(words: Sequence[str]) -> str:
+        return f'ISNUMBER(FIND("|"&LOWER(TRIM({cell}))&"|","|{"|".join(words)}|"))'
+
+    return f'IF({is_among(TRUE)},1,IF({is_among(FALSE)},0,IF({_is_blank(cell)},"",{cell}+0)))'
+
+
 def _standardised(model: Model, index: int, cell: str) -> str:
     fill, low, high, mean, scale = (f"Inputs!${column}${index + 2}" for column in "BCDEF")
-    # Adding 0 makes a number of TRUE, and an error of text, which MIN and MAX would pass over.
+    # Adding 0 makes an error of text, which MIN and MAX would pass over.
     offset = f"-{_EPOCH}" if model.encoding.inputs[index] in model.encoding.dates else "+0"
     value = f"IF({_is_blank(cell)},{fill},{cell}{offset})"
     if model.encoding.clip_limits(model.degree):

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from ridgeway.model.encoding import CALENDAR, MISSING_LEVEL, Category
+from ridgeway.model.encoding import CALENDAR, MISSING_LEVEL, Category, Encoding
 from ridgeway.model.fitted import Model
 from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.polynomial import monomials
+from ridgeway.table.schema import FALSE, TRUE
 
 # The date functions are SQLite's. All the rest is standard SQL.
 _CALENDAR_PARTS = {
@@ -27,20 +28,26 @@ def to_sql(model: Model) -> str:
             parts.append(" * ".join([_number(coef), *(inputs[index] for index in term)]))
     for kind, effect in zip(encoding.categories, effects, strict=True):
         if effect.any():
-            parts.append(_level_effect(kind, effect))
+            parts.append(_level_effect(encoding, kind, effect))
     for index, coef in zip(encoding.flagged, flags, strict=True):
         if coef:
-            column = _column(encoding.inputs[index])
+            column = _value(encoding, encoding.inputs[index])
             parts.append(f"CASE WHEN {column} IS NULL THEN {_number(coef)} ELSE 0 END")
     total = _sum(parts)
     return f"{_number(model.smearing)} * EXP{total}\n" if model.log_target else f"{total}\n"
 
 
+def _value(encoding: Encoding, name: str) -> str:
+    if name in encoding.booleans:
+        word = f"LOWER(TRIM(CAST({_column(name)} AS VARCHAR(9))))"
+        true, false = (*TRUE, "1.0"), (*FALSE, "0.0")
+        return f"CASE WHEN {word} IN {true} THEN 1 WHEN {word} IN {false} THEN 0 END"
+    return _DAYS.format(_column(name)) if name in encoding.dates else _column(name)
+
+
 def _standardised(model: Model, index: int) -> str:
     encoding = model.encoding
-    name = encoding.inputs[index]
-    value = _DAYS.format(_column(name)) if name in encoding.dates else _column(name)
-    value = f"COALESCE({value}, {_number(encoding.fill[index])})"
+    value = f"COALESCE({_value(encoding, encoding.inputs[index])}, {_number(encoding.fill[index])})"
     if limits := encoding.clip_limits(model.degree):
         low, high = _number(limits[0][index]), _number(limits[1][index])
         beyond = f"WHEN {value} < {low} THEN {low} WHEN {value} > {high} THEN {high}"
@@ -48,8 +55,8 @@ def _standardised(model: Model, index: int) -> str:
     return f"(({value} - {_number(model.mean[index])}) / {_number(model.scale[index])})"
 
 
-def _level_effect(kind: Category, effects: Vector) -> str:
-    column = _column(kind.column)
+def _level_effect(encoding: Encoding, kind: Category, effects: Vector) -> str:
+    column = _value(encoding, kind.column) if kind.has_numeric_levels else _column(kind.column)
     if kind.part:
         value, blank = f"COALESCE({_CALENDAR_PARTS[kind.part].format(column)}, -1)", "-1"
         keys = [str(CALENDAR[kind.part].index(level)) if level else blank for level in kind.levels]

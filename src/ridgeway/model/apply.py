@@ -1,10 +1,12 @@
 """Reading a new table the way a model needs it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
+from ridgeway.errors import UserError, quoted
 from ridgeway.model.encode import encode
 from ridgeway.model.encoding import Rows
 from ridgeway.model.fitted import Model
@@ -17,6 +19,13 @@ from ridgeway.table.scan import Sink, scan
 from ridgeway.table.source import Source
 
 
+def open_for(model: Model, table: TableLike, given: Reading) -> tuple[Source, Reading]:
+    reading = replace(given, missing=(*given.missing, *model.reading.missing))
+    source = open_source(table, reading, model.encoding.columns)
+    source.keeps_rows = True
+    return source, reading
+
+
 def read_for(model: Model, source: Source, reading: Reading, sink: Sink) -> None:
     """Hand the rows to `sink`, with the model's columns typed as they were in training."""
     encoding = model.encoding
@@ -27,9 +36,13 @@ def read_for(model: Model, source: Source, reading: Reading, sink: Sink) -> None
     needs |= dict.fromkeys(encoding.dates, "date")
     for name in sorted(set(needs) - set(source.names)):
         find(name, source.names, source.label, "The model needs it: add it, even if left empty.")
-    missing = (*reading.missing, *model.reading.missing)
-    reading = Reading(decimal=reading.decimal, date_order=reading.date_order, missing=missing)
-    scan(source, needs, reading, sink, required=needs, habits=model.reading)
+    for column in scan(source, needs, reading, sink, required=needs, habits=model.reading).columns:
+        learned = encoding.units.get(column.name)
+        if learned and column.unit and column.unit != learned:
+            raise UserError(
+                f"{source.label}: {quoted(column.name)} is in {quoted(column.unit)}, but the model "
+                f"learned it in {quoted(learned)}.\nConvert the column to that unit."
+            )
 
 
 def rows_for(model: Model, typed: pa.RecordBatch) -> Rows | None:
@@ -56,5 +69,5 @@ def predict_table(model: Model, table: TableLike) -> Vector:
         return np.empty(0) if rows is None else model.equation_values(rows)
 
     collector = _Collector(work)
-    read_for(model, open_source(table, Reading(), model.encoding.columns), Reading(), collector)
+    read_for(model, *open_for(model, table, Reading()), collector)
     return model.in_target_units(np.concatenate(collector.parts))

@@ -74,6 +74,9 @@ class Encoding:
     inputs: tuple[str, ...]
     # Inputs that are dates, in days since 1970.
     dates: tuple[str, ...]
+    booleans: tuple[str, ...]
+    # For inputs that were written with one, such as 'kg' or '%'.
+    units: dict[str, str]
     fill: Vector
     low: Vector
     high: Vector

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ridgeway.numerics.arrays import Indices, Matrix, Vector
-from ridgeway.numerics.moments import as_counts
+from ridgeway.numerics.moments import as_counts, quantiles
 
 # The coverage levels whose widths a model stores. Other levels round up to the next of these.
 LEVELS = np.append(np.arange(1, 200) / 200, 0.999)
@@ -40,21 +40,20 @@ def ratio_interval(above: Vector, below: Vector) -> tuple[float, float]:
     return ratio / factor, ratio * factor
 
 
-def rmse_difference(new: Vector, old: Vector, weights: Vector) -> tuple[float, float]:
-    """Return new RMSE - old RMSE and its 95% margin, from paired sums of squared errors."""
-    total = weights.sum()
-    both = float(np.sqrt(new.sum() / total) + np.sqrt(old.sum() / total))
-    if both == 0:
-        return 0.0, 0.0
-    gap = float((new - old).sum() / total)
-    return gap / both, margin((new - old - gap * weights) / total) / both
+def rmse_difference(new: Vector, old: Vector, weights: Vector) -> tuple[float, float, float]:
+    """Return new RMSE - old RMSE and its 95% interval, from paired sums of squared errors.
+
+    The interval is that of their ratio, which a few huge errors on both sides do not swamp.
+    """
+    new_rmse, old_rmse = (float(np.sqrt(sums.sum() / weights.sum())) for sums in (new, old))
+    ratios = ratio_interval(new, old) if old_rmse else None
+    low, high = (old_rmse * ratio**0.5 for ratio in ratios) if ratios else (new_rmse, new_rmse)
+    return new_rmse - old_rmse, low - old_rmse, high - old_rmse
 
 
-def verdict(difference: float, half_width: float, size: float) -> str:
-    """Put a difference in error into words. One lost in the rounding of `size` is none."""
-    if abs(difference) <= half_width + 1e-8 * size:
-        return "cannot tell"
-    return "better" if difference < 0 else "worse"
+def verdict(low: float, high: float, rounding: float) -> str:
+    """Put an interval for a difference in error into words."""
+    return "better" if high < -rounding else "worse" if low > rounding else "cannot tell"
 
 
 def conformal_widths(residuals: Matrix, weights: Vector) -> Vector:
@@ -71,6 +70,14 @@ def conformal_widths(residuals: Matrix, weights: Vector) -> Vector:
     return widths
 
 
-def smearing_factor(log_residuals: Vector, weights: Vector) -> float:
-    """Return Duan's factor, which turns exp(a prediction of log y) into a prediction of y."""
-    return float(np.average(np.exp(log_residuals.clip(max=100)), weights=weights))
+def smearing_factor(log_residuals: Matrix, weights: Vector) -> float:
+    """Return Duan's factor, which turns exp(a prediction of log y) into a prediction of y.
+
+    It is the mean of exp(residual), which one wild row could multiply a thousandfold. So the top
+    1% of residuals, or the top row's, are held to about five standard deviations.
+    """
+    residuals, repeated = log_residuals.ravel(), np.tile(weights, len(log_residuals))
+    top = max(0.5, min(0.99, 1 - 2 / as_counts(weights).sum()))
+    middle, high, highest = quantiles(residuals, repeated, np.array([0.5, 0.9, top]))
+    ceiling = min(max(middle + 4 * (high - middle), highest), 100)
+    return float(np.average(np.exp(residuals.clip(-100, ceiling)), weights=repeated))

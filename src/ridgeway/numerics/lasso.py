@@ -57,6 +57,7 @@ def lasso_path(
     nearby solution's coefficients for the rows of `problem.x`.
     """
     x, y = problem.x, problem.y
+    wanted, alphas = alphas, alphas if start is not None else _with_steps(problem, alphas, l1_ratio)
     # The lasso may split an effect among equal terms in any way. Give it all to the first.
     may_enter = problem.once(_is_no_copy) if l1_ratio == 1 else np.ones(len(x), dtype=bool)
     coef = np.zeros(len(x)) if start is None else start * may_enter
@@ -92,7 +93,15 @@ def lasso_path(
     path = np.zeros((len(alphas), len(used)))
     for run, terms, solved in runs:
         path[run, np.searchsorted(used, terms)] = solved
-    return problem.complete(path, used)
+    return problem.complete(path[np.searchsorted(-alphas, -wanted)], used)
+
+
+def _with_steps(problem: Problem, alphas: Vector, l1_ratio: float) -> Vector:
+    """Add alphas on the way down to a sparse grid. Many short steps are quicker than one leap."""
+    steps = zeroing_alpha(problem, l1_ratio) * np.geomspace(1, 1e-10, 100)
+    steps = steps[steps > alphas[-1]]
+    is_needed = len(problem.x) > _FEW_TERMS and len(steps) > len(alphas)
+    return np.union1d(alphas, steps)[::-1] if is_needed else alphas
 
 
 def _is_no_copy(problem: Problem) -> Mask:

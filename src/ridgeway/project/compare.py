@@ -1,5 +1,6 @@
 """`ridgeway compare`: is this run better than an earlier one, or can that not be told?"""
 
+import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,8 +9,7 @@ import msgspec
 
 from ridgeway.errors import UserError, listed, quoted
 from ridgeway.project import paths
-from ridgeway.project.pipeline import read_yaml
-from ridgeway.project.tools import committed, git
+from ridgeway.project.tools import committed, dvc, git
 from ridgeway.records import from_json
 from ridgeway.settings.parse import load_yaml, parse_settings
 from ridgeway.settings.sections import Settings
@@ -49,8 +49,7 @@ def compare_runs(root: Path, revision: str) -> Iterator[str]:
     new = _load(
         lambda path: (root / path).read_bytes() if (root / path).exists() else None, "The workspace"
     )
-    edited = parse_settings(read_yaml(root / paths.PARAMS), str(paths.PARAMS))
-    if stale := [key for key, _, _ in _changed_params(new.settings, edited)]:
+    if stale := _changed_since_the_run(root):
         raise UserError(f"{listed(stale)} changed since the last run.\nRun `dvc repro` first.")
 
     yield f"The workspace against {revision}"
@@ -71,6 +70,14 @@ def compare_runs(root: Path, revision: str) -> Iterator[str]:
     yield ""
     yield _verdict("Test", old.blocks.test, new.blocks.test)
     yield "Decide by validation: choosing by the test rows wears them out."
+
+
+def _changed_since_the_run(root: Path) -> list[str]:
+    """Return the inputs that DVC finds edited. Outputs that a fresh clone lacks do not count."""
+    stages = json.loads(dvc(root, "status", "--json", str(paths.PIPELINE))).values()
+    entries = [entry for stage in stages for entry in stage if isinstance(entry, dict)]
+    states = [state for entry in entries for state in entry.get("changed deps", {}).items()]
+    return sorted({name for name, state in states if state not in ("deleted", "not in cache")})
 
 
 def _load(read: Callable[[Path], bytes | None], label: str) -> _Run:

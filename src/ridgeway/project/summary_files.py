@@ -34,16 +34,16 @@ def read_folds() -> Folds:
 
 
 def write_sample(sample: Sample) -> None:
-    whole = [sample.row_numbers, sample.rows.codes, sample.is_training, sample.folds, sample.blocks]
-    write_arrays(paths.SAMPLE, [sample.rows.numbers, sample.target, sample.weights, *whole])
+    floats = [sample.rows.numbers, sample.target, sample.weights]
+    whole = [sample.row_numbers, sample.rows.codes, sample.folds, sample.blocks]
+    write_arrays(paths.SAMPLE, [*floats, sample.is_training, sample.is_outlier, *whole])
 
 
 def read_sample() -> Sample:
-    numbers, target, weights, *whole = read_arrays(paths.SAMPLE)
-    row_numbers, codes, is_training, folds, blocks = (array.astype(np.int64) for array in whole)
-    return Sample(
-        row_numbers, Rows(numbers, codes), target, weights, is_training > 0, folds, blocks
-    )
+    numbers, target, weights, training, outlier, *whole = read_arrays(paths.SAMPLE)
+    rows, codes, folds, blocks = (array.astype(np.int64) for array in whole)
+    masks = training > 0, outlier > 0
+    return Sample(rows, Rows(numbers, codes), target, weights, *masks, folds, blocks)
 
 
 def read_inputs() -> Inputs:

@@ -22,7 +22,7 @@ def committed(root: Path, revision: str, path: Path) -> bytes | None:
     return None if shown.returncode else shown.stdout
 
 
-def dvc(folder: Path, *arguments: str) -> None:
+def dvc(folder: Path, *arguments: str) -> bytes:
     """Run DVC with analytics off, and with this Python as the stages' `python`."""
     search_path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     done = subprocess.run(
@@ -37,3 +37,4 @@ def dvc(folder: Path, *arguments: str) -> None:
         raise UserError(
             f"`dvc {arguments[0]}` failed:\n{done.stderr.decode(errors='replace').strip()}"
         )
+    return done.stdout

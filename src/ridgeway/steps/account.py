@@ -10,7 +10,7 @@ from ridgeway.numerics.arrays import Indices
 from ridgeway.numerics.folds import Scheme
 from ridgeway.settings.sections import SplitSettings
 from ridgeway.steps.outliers import Outliers
-from ridgeway.steps.placement import ROLE_NAMES, Role, features_of
+from ridgeway.steps.placement import ROLE_NAMES, Role, features_of, split_column
 from ridgeway.steps.results import Account, Finding
 from ridgeway.table.schema import Schema
 
@@ -39,7 +39,7 @@ def account_for(
         examples["outliers"] = tuple(
             f"{row} ({outliers.rule.columns[column]}, z {z:.1f})" for row, column, z in worst
         )
-    features = features_of(schema, settings)
+    features, column = features_of(schema, settings), split_column(schema, settings)
     unused = sorted(set(schema.roles.features) - set(features))
     return Account(
         rows={"read": schema.rows, **dict(zip(names, counts, strict=True))},
@@ -48,10 +48,18 @@ def account_for(
         features=features,
         left_out_columns=schema.roles.left_out | dict.fromkeys(unused, "marks or groups rows"),
         outlier_rule=outliers.rule,
+        time_column=column.name if column and settings.method == "time" else None,
         scheme=scheme,
         fold_seeds=seeds,
-        findings=tuple(_findings(roles, counts, outliers)),
+        findings=(*_unreadable(schema), *_findings(roles, counts, outliers)),
     )
+
+
+def _unreadable(schema: Schema) -> Iterator[Finding]:
+    for column in schema.columns:
+        if column.fault and schema.roles.left_out.get(column.name, "").startswith("mixed"):
+            fault = column.fault
+            yield Finding("mixed_column", f"{fault.finding}, so it is left out. {fault.remedy}")
 
 
 def _findings(roles: Indices, counts: list[int], outliers: Outliers) -> Iterator[Finding]:

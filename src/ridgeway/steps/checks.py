@@ -110,20 +110,13 @@ def _duplicates(scaler: Scaler, unit: Matrix, codes: Indices) -> list[Finding]:
 
 
 def _leak(scaler: Scaler, values: Matrix, units: Vector, target: Vector) -> list[Finding]:
-    """Look for a few inputs whose weighted sum is the target, taking the most useful one next."""
+    """Look for inputs whose weighted sum is the target."""
     values = values - values.mean(axis=1, keepdims=True)
     centred = target - target.mean()
-    residual, total = centred, centred @ centred
-    chosen: list[int] = []
-    most = min(len(values), len(target) // 4, max(8, 20_000_000 // max(values.size, 1)), 40)
-    while len(chosen) < most and residual @ residual > 1e-9 * total:
-        chosen.append(int(np.argmax(np.abs(values @ residual))))
-        picked = values[chosen]
-        coef = np.linalg.lstsq(picked @ picked.T, picked @ centred)[0]
-        residual, before = centred - coef @ picked, residual @ residual
-        if residual @ residual > 0.99 * before:
-            break
-    if not chosen or residual @ residual > _NEARLY_ALL * total:
+    total = centred @ centred
+    chosen = _likely_parts(values, centred)
+    coef, left = _least_squares(values[chosen], centred)
+    if not chosen or left @ left >= _NEARLY_ALL * total:
         return []
     matters = np.abs(coef) * norms(values[chosen]) > 0.01 * np.sqrt(total)
     parts = [
@@ -136,3 +129,20 @@ def _leak(scaler: Scaler, values: Matrix, units: Vector, target: Vector) -> list
         "mean nothing: take them off data.features."
     )
     return [Finding("leak", text)]
+
+
+def _likely_parts(values: Matrix, target: Vector) -> list[int]:
+    """Return all the inputs if rows are plentiful, or else a few, taking the most useful next."""
+    if len(values) <= min(300, len(target) // 4):
+        return list(range(len(values)))
+    chosen: list[int] = []
+    residual = target
+    while len(chosen) < min(len(target) // 4, 10):
+        chosen.append(int(np.argmax(np.abs(values @ residual))))
+        residual = _least_squares(values[chosen], target)[1]
+    return sorted(set(chosen))
+
+
+def _least_squares(values: Matrix, target: Vector) -> tuple[Vector, Vector]:
+    coef = np.asarray(np.linalg.lstsq(values @ values.T, values @ target, 1e-12)[0], np.float64)
+    return coef, target - coef @ values

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
+
 from ridgeway.errors import listed, quoted
-from ridgeway.model.fitted import Family
+from ridgeway.model.fitted import Family, Model
 from ridgeway.numerics.selection import pick_simplest
 from ridgeway.steps.results import Finding, TestErrors, Validation
 
 _SIMPLEST_FIRST: tuple[Family, ...] = ("lasso", "elastic_net", "ridge", "linear")
+_TOO_GOOD = 0.9999
 _EDGES = {
     -1: ("smallest", "these rows need next to no penalty"),
     1: ("largest", "no term helps"),
@@ -15,7 +18,7 @@ _EDGES = {
 
 
 def choose_model(
-    target: str,
+    models: Mapping[Family, Model],
     validations: Mapping[Family, Validation],
     tests: Mapping[Family, TestErrors],
     earlier_findings: Sequence[Finding],
@@ -25,15 +28,33 @@ def choose_model(
     best = rivals[
         pick_simplest([own.score for own in rivals], [own.degree for own in rivals])
     ].family
-    return best, (*earlier_findings, *_findings(target, validations, best, tests[best]))
+    findings = [*earlier_findings]
+    if not any(finding.kind == "leak" for finding in findings):
+        findings += _too_good(models[best], validations[best])
+    return best, (*findings, *_findings(models[best].target, validations, best, tests[best]))
+
+
+def _too_good(model: Model, validation: Validation) -> Iterator[Finding]:
+    """Catch a leak that is no sum of numeric columns: one through a level, a product or a log."""
+    if validation.score.r2 > _TOO_GOOD:
+        order = np.argsort(-validation.influence, kind="stable")[:3]
+        terms = [quoted(model.terms[index]) for index in order if model.coef[index]]
+        yield Finding(
+            "leak",
+            f"The model gives {quoted(model.target)} almost exactly, chiefly from {listed(terms)}. "
+            "If those are not known before the target is, the scores mean nothing: take their "
+            "columns off data.features.",
+        )
 
 
 def _findings(
     target: str, validations: Mapping[Family, Validation], best: Family, test: TestErrors
 ) -> Iterator[Finding]:
     chosen = validations[best]
-    # The best of hundreds of candidates often wins by one standard error on luck alone.
-    if not chosen.score.clearly_beats(chosen.score_of_mean, errors=2):
+    # The best of hundreds of candidates often wins by one standard error on luck alone. With a
+    # long-tailed target even a fine model may not win by two, but it does win in every fold.
+    always_wins = (chosen.score.squared_errors < 0.9 * chosen.score_of_mean.squared_errors).all()
+    if not (always_wins or chosen.score.clearly_beats(chosen.score_of_mean, errors=2)):
         yield Finding(
             "no_better_than_mean",
             f"The best model is no better than the mean of {quoted(target)}, within the noise: "

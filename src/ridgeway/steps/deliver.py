@@ -96,9 +96,11 @@ def deliver(
         values[outcome.dealing, outcome.positions] = outcome.values
     is_held = ~np.isnan(values[0])
     values, actual, weights = values[:, is_held], sample.target[is_held], sample.weights[is_held]
-    residuals = ((np.log(actual) if scaler.log_target else actual) - values).ravel()
-    repeated = np.tile(weights, len(values))
-    smearing = smearing_factor(residuals, repeated) if scaler.log_target else 1.0
+    residuals = (np.log(actual) if scaler.log_target else actual) - values
+    smearing = 1.0
+    if scaler.log_target:
+        is_usual = ~sample.is_outlier[is_held]
+        smearing = smearing_factor(residuals[:, is_usual], weights[is_usual])
     predicted = in_target_units(values, scaler.log_target, smearing)
 
     terms = encoding.term_names(degree)
@@ -120,7 +122,7 @@ def deliver(
         mean=final.fit.mean,
         scale=final.fit.scale,
         encoding=encoding,
-        interval_widths=conformal_widths(residuals.reshape(values.shape), weights),
+        interval_widths=conformal_widths(residuals, weights),
         reading=scaler.reading,
     )
     errors = finite_errors(np.concatenate([outcome.errors for outcome in outcomes]))
@@ -143,6 +145,7 @@ def deliver(
         influence=np.abs(model.coef) * final_set.problem(degree).deviations,
         held_out=block_errors(
             checksum(sample.row_numbers[is_held], blocks, actual, weights),
+            float(np.sqrt(np.average(actual**2, weights=weights))),
             block_sums(blocks, weights),
             block_sums(blocks, weights * ((actual - predicted) ** 2).mean(axis=0)),
         ),
@@ -152,9 +155,14 @@ def deliver(
     return model, validation
 
 
-def block_errors(rows_checksum: int, weights: Vector, squared_errors: Vector) -> BlockErrors:
+def block_errors(
+    rows_checksum: int, target_size: float, weights: Vector, squared_errors: Vector
+) -> BlockErrors:
     """Return the record of the blocks that have rows."""
     used = weights > 0
     return BlockErrors(
-        f"x{rows_checksum % 2**64:016x}", weights[used], finite_errors(squared_errors[used])
+        f"x{rows_checksum % 2**64:016x}",
+        target_size,
+        weights[used],
+        finite_errors(squared_errors[used]),
     )

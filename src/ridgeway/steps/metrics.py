@@ -113,13 +113,9 @@ def block_metrics(validation: Validation, test: TestErrors) -> Metrics:
 
 
 def paired(new: BlockErrors, old_squared_errors: Vector) -> Metrics:
-    difference, margin = rmse_difference(new.squared_errors, old_squared_errors, new.weights)
-    return {
-        "rmse_difference": difference,
-        "low": difference - margin,
-        "high": difference + margin,
-        "verdict": verdict(difference, margin, rmse_of(new)),
-    }
+    difference, low, high = rmse_difference(new.squared_errors, old_squared_errors, new.weights)
+    said = verdict(low, high, rounding=1e-8 * rmse_of(new) + 1e-12 * new.target_size)
+    return {"rmse_difference": difference, "low": low, "high": high, "verdict": said}
 
 
 def rmse_of(errors: BlockErrors) -> float:

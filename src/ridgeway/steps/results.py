@@ -36,6 +36,7 @@ class Account:
     features: tuple[str, ...]
     left_out_columns: dict[str, str]
     outlier_rule: OutlierRule
+    time_column: str | None
     scheme: Scheme
     fold_seeds: tuple[int, ...]
     findings: tuple[Finding, ...]
@@ -65,6 +66,8 @@ class BlockErrors:
 
     # Equal for two runs only if they have the same rows, blocks, targets and weights.
     rows: str
+    # The root mean square of the target. Errors far below it are rounding.
+    target_size: float
     weights: Vector
     squared_errors: Vector
 

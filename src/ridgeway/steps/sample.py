@@ -19,6 +19,7 @@ class Sample:
     target: Vector
     weights: Vector
     is_training: Mask
+    is_outlier: Mask
     folds: Indices
     blocks: Indices
 

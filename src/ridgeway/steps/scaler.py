@@ -59,7 +59,7 @@ def fit_scaler(table: Table, split: Split, settings: TransformSettings) -> tuple
         _check_positive(table, is_dealt)
     work = partial(_look, roles, inputs, sources)
     columns = [*features, *outcome_columns(roles)]
-    seen = reduce(_joined, table.map(work, columns, is_training, is_sampled, label="Measuring"))
+    seen = reduce(_joined, table.map(work, columns, split.roles, is_sampled, label="Measuring"))
     if seen.moments.deviation[-1] == 0:
         raise UserError(
             f"{quoted(roles.target)} is {seen.moments.mean[-1]:g} in every training row, so there "
@@ -73,11 +73,17 @@ def fit_scaler(table: Table, split: Split, settings: TransformSettings) -> tuple
     if settings.clip is not None and max(degrees) > 1:
         training = is_training[is_sampled]
         values = numbers(sampled, inputs)[:, training]
-        clip_limits = _clip_limits(values, weights[training], low, high, settings.clip)
+        lower, upper = _clip_limits(values, weights[training], low, high, settings.clip)
+        # Every future row lies past the time column's range, so clipping it would halt the trend.
+        is_time = [name == split.account.time_column for name in inputs]
+        lower[is_time], upper[is_time] = -limits.MAGNITUDE, limits.MAGNITUDE
+        clip_limits = lower, upper
     spans = {name: (high - low)[inputs.index(name)] for name in dates}
     encoding = Encoding(
         tuple(inputs),
         tuple(dates),
+        tuple(name for name in features if kinds[name] == "boolean"),
+        {own.name: own.unit for own in table.schema.columns if own.unit and own.name in inputs},
         seen.moments.mean[:-1],
         low,
         high,
@@ -103,7 +109,12 @@ def fit_scaler(table: Table, split: Split, settings: TransformSettings) -> tuple
         reading=table.schema.habits,
     )
     rows = np.flatnonzero(is_sampled)
-    per_row = is_training[rows], split.folds[:, rows], split.blocks[rows]
+    per_row = (
+        is_training[rows],
+        split.roles[rows] == Role.OUTLIER,
+        split.folds[:, rows],
+        split.blocks[rows],
+    )
     return scaler, Sample(rows, encode(sampled, encoding), target, weights, *per_row)
 
 
@@ -141,18 +152,20 @@ def _look(
     inputs: list[str],
     sources: list[tuple[str, str]],
     batch: pa.RecordBatch,
-    is_training: Mask,
+    row_roles: Indices,
     is_sampled: Mask,
 ) -> _Seen:
+    # The final model may be refitted on a validation set, and then needs that set's levels.
+    is_training, is_fitted = row_roles == Role.TRAIN, row_roles <= Role.VALIDATION
     values = numbers(batch, [*inputs, roles.target]).compress(is_training, axis=1)
-    weights = target_and_weights(batch, roles)[1][is_training]
+    weights = target_and_weights(batch, roles)[1]
     levels = {}
     for name, part in sources:
-        encoded = levels_of(batch, name, part).filter(is_training).dictionary_encode()
-        totals = np.bincount(to_numpy(encoded.indices), weights).tolist()
+        encoded = levels_of(batch, name, part).filter(is_fitted).dictionary_encode()
+        totals = np.bincount(to_numpy(encoded.indices), weights[is_fitted]).tolist()
         levels[name, part] = Counter(dict(zip(encoded.dictionary.to_pylist(), totals, strict=True)))
     return _Seen(
-        measure(values, weights),
+        measure(values, weights[is_training]),
         np.fmin.reduce(values, axis=1, initial=np.nan),
         np.fmax.reduce(values, axis=1, initial=np.nan),
         np.isnan(values.sum(axis=1)),

@@ -46,7 +46,12 @@ def score_on_test_rows(
     of_own_mean = shares * (totals[0] / shares.sum() if shares.any() else 0)
     return {
         family: TestErrors(
-            errors=block_errors(rows_checksum, weights, squared),
+            errors=block_errors(
+                rows_checksum,
+                float(np.hypot(target.mean[0], target.deviation[0])),
+                weights,
+                squared,
+            ),
             of_training_mean=second[weights > 0],
             of_own_mean=of_own_mean[weights > 0],
             absolute_error=float(finite_errors(absolute.sum())),

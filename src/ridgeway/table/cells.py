@@ -14,6 +14,7 @@ from ridgeway.table.dates import ORDERS, parse_dates
 from ridgeway.table.evidence import FEW_VALUES, Cell, Evidence
 from ridgeway.table.names import fold
 from ridgeway.table.numbers import MARKS, grouped_pattern, other_mark, parse_numbers
+from ridgeway.table.schema import FALSE, TRUE
 
 TEXT, BOOLEAN = "text", "boolean"
 
@@ -25,9 +26,9 @@ MISSING_MARKERS = (
     *("NA", "N/A", "n.a.", "<NA>", "NaN", "-nan", "NaT", "NULL", "None", "nil", "missing"),
     *("?", ".", "..", "...", "-", "--", "–", "—", "\\N"),
 )
-_TRUE, _FALSE = ("true", "t", "yes", "y"), ("false", "f", "no", "n")
-_ZERO_PADDED = r"^0\d+$"
+_CODE = r"^(0\d+|\d{17,})$"
 _GLANCE = 64
+_TICKS_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
 class Cells(Protocol):
@@ -46,6 +47,9 @@ def cells_of(column: pa.Array, missing: Sequence[str]) -> Cells:
         return _Typed(column, TIMESTAMP, ORDERS, missing)
     if pa.types.is_boolean(kind):
         return _Typed(column, kind, (BOOLEAN,), missing)
+    if pa.types.is_duration(kind):
+        ticks = column.cast(pa.int64()).cast(pa.float64(), safe=False)
+        return cells_of(pc.divide(ticks, _TICKS_A_SECOND[kind.unit]), missing)
     if pa.types.is_dictionary(kind):
         return cells_of(column.dictionary_decode(), missing)
     text = as_text(column)
@@ -142,7 +146,7 @@ class _Plain:
         found.some_values = glance
         found.fractional = bool(np.any(values != np.floor(values), where=is_present))
         if not found.fractional:
-            found.zero_padded = bool(pc.any(pc.match_substring_regex(text, _ZERO_PADDED)).as_py())
+            found.has_codes = bool(pc.any(pc.match_substring_regex(text, _CODE)).as_py())
             found.overlong = _is_overlong(values)
         for cells in (text[:_GLANCE], text):
             has_mark = to_mask(pc.match_substring(cells, self._mark))
@@ -184,7 +188,7 @@ class _Written:
         self._is_blank = is_among(["", *SPREADSHEET_ERRORS, *self._missing])
         self._is_missing = self._is_blank | is_among(MISSING_MARKERS)
         folded = pc.if_else(self._is_missing, None, folded)
-        truth = np.select([is_among(_TRUE), is_among(_FALSE)], [1.0, 0.0], np.nan)
+        truth = np.select([is_among(TRUE), is_among(FALSE)], [1.0, 0.0], np.nan)
         truth[self._is_missing] = np.nan
         # The patterns take milliseconds to compile, and most text has no digit.
         if to_mask(pc.match_substring_regex(folded, r"\d|^.?(inf|infinity|∞)$")).any():
@@ -216,15 +220,15 @@ class _Written:
             if differs.any():
                 found.first_dispute[one, other] = first(differs)
         is_number = reads["."] | reads[","]
-        for unit in pc.unique(self._units.filter(is_number))[:FEW_VALUES].to_pylist():
-            has_unit = is_number & to_mask(pc.equal(self._units, unit))
+        numbers = np.fmax(self._parsed["."], self._parsed[","])
+        is_amount = is_number & (numbers != 0)  # zero is the same in any unit
+        for unit in pc.unique(self._units.filter(is_amount))[:FEW_VALUES].to_pylist():
+            has_unit = is_amount & to_mask(pc.equal(self._units, unit))
             found.units[unit] = int(counts[has_unit].sum())
             found.first_with_unit[unit] = first(has_unit)
-        numbers = np.fmax(self._parsed["."], self._parsed[","])[is_number]
+        numbers = numbers[is_number]
         found.some_values = set(self._levels.filter(is_present)[: FEW_VALUES + 1].to_pylist())
-        found.zero_padded = bool(
-            to_mask(pc.match_substring_regex(self._levels, _ZERO_PADDED)).any()
-        )
+        found.has_codes = bool(to_mask(pc.match_substring_regex(self._levels, _CODE)).any())
         found.fractional = bool(np.any(numbers != np.floor(numbers)))
         found.overlong = _is_overlong(numbers)
         return found

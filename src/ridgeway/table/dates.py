@@ -37,7 +37,8 @@ def parse_dates(folded: pa.Array) -> dict[str, Instants]:
     try:
         return dict.fromkeys(ORDERS, to_numpy(folded.cast(TIMESTAMP)))
     except pa.ArrowInvalid:
-        matched = pc.extract_regex(folded, _PARTS)
+        spaced = pc.replace_substring_regex(folded, r"^(\d\d?)([a-z]{3})(\d+)", r"\1 \2 \3")
+    matched = pc.extract_regex(spaced, _PARTS)
     part = dict(zip((field.name for field in matched.type), matched.flatten(), strict=True))
     first, second, third = (_number(part[name]) for name in ("first", "second", "third"))
     first_month, second_month = _month(part["first"]), _month(part["second"])
@@ -55,6 +56,7 @@ def parse_dates(folded: pa.Array) -> dict[str, Instants]:
             (first_month > 0) & (second_size == 4) & (third_size == 0),
             (second, first_month, np.ones(len(first))),
         ),
+        ((second_size == 4) & (third_size == 0) & ~dotted, (second, first, np.ones(len(first)))),
         (first_month > 0, (last_year, first_month, second)),
         (second_month > 0, (last_year, second_month, first)),
     ]
@@ -87,7 +89,7 @@ def _month(text: pa.Array) -> Vector:
 
 
 def _century(year: Vector) -> Vector:
-    return year + np.where(year < 69, 2000, 1900)
+    return year + np.where(year < 50, 2000, 1900)
 
 
 def _seconds(part: dict[str, pa.Array]) -> Vector:

@@ -14,7 +14,8 @@ import pyarrow.csv
 
 from ridgeway.errors import UserError, counted, quoted
 from ridgeway.settings.sections import Reading
-from ridgeway.table.layout import HEAD_ROWS, LaidOutSource, Layout, Line, find_layout, is_note
+from ridgeway.table.header import HEAD_ROWS, Layout, Line, find_layout
+from ridgeway.table.laid_out import LaidOutSource, is_ragged_note
 from ridgeway.table.source import Part
 
 # A table has too little prose to tell more encodings apart than these. Others need data.encoding.
@@ -33,13 +34,12 @@ class DelimitedSource(LaidOutSource):
         self._path = path
         self._encoding = _encoding(path, reading.encoding)
         self._separator = self._find_separator(reading.separator)
-        if self._separator == ";":
-            self.usual_decimal = None
+        self.usual_decimal = "." if self._separator == "," else None
         shown = _SEPARATORS.get(self._separator, quoted(self._separator))
         self.remarks.append(f"Text in {self._encoding}, separated by {shown}.")
 
         head = list(islice(self._lines(), HEAD_ROWS + (reading.header_row or 0)))
-        layout = find_layout(head, wanted, reading.header_row, self.label)
+        layout = find_layout(head, wanted, reading, self.label)
         self.adopt(layout, "line")
         self._first_data_line = layout.body[0].number if layout.body else None
         self._longest_line = max(sum(map(len, line.cells)) + len(line.cells) for line in head)
@@ -49,7 +49,8 @@ class DelimitedSource(LaidOutSource):
         return self.data_rows(self._batches())
 
     def place(self, row: int) -> str:
-        return f"{self.label}, line {next(islice(self._data_lines(), row, None)).number}"
+        line = next(islice(self._data_lines(), self.among_filled_rows(row), None))
+        return f"{self.label}, line {line.number}"
 
     def _find_separator(self, given: str | None) -> str:
         if given:
@@ -170,7 +171,7 @@ class DelimitedSource(LaidOutSource):
         notes: list[Line] = []
         for line in self._data_lines():
             is_whole = len(line.cells) == len(self.names)
-            if not is_whole and is_note(line.cells):
+            if not is_whole and is_ragged_note(line):
                 notes.append(line)
             elif notes or not is_whole:
                 line = notes[0] if notes else line

@@ -27,7 +27,8 @@ class Evidence:
     units: dict[str, int] = field(default_factory=dict)
     first_with_unit: dict[str, Cell] = field(default_factory=dict)
     some_values: set[str] = field(default_factory=set)
-    zero_padded: bool = False
+    # Digits with leading zeros, or more of them than a float holds.
+    has_codes: bool = False
     fractional: bool = False
     # Whole numbers too long for a float to tell apart.
     overlong: bool = False
@@ -43,7 +44,7 @@ class Evidence:
         _keep_first(self.first_with_unit, later.first_with_unit, first_row)
         if len(self.some_values) <= FEW_VALUES:
             self.some_values |= later.some_values
-        self.zero_padded |= later.zero_padded
+        self.has_codes |= later.has_codes
         self.fractional |= later.fractional
         self.overlong |= later.overlong
 

@@ -52,10 +52,10 @@ def _infer(
 ) -> Column:
     if need is None and not found.first_unreadable and found.reads_all("."):
         return Column(name, "number", ".")  # typed by the file itself, or empty
-    is_code = found.zero_padded and not found.fractional and need != "number"
+    is_code = found.has_codes and not found.fractional and need != "number"
     if need == "text" or is_code or (need == "levels" and found.overlong):
         return Column(name, "text", TEXT)
-    if found.present and found.reads_all(BOOLEAN) and need != "date":
+    if found.present and found.reads_all(BOOLEAN) and not found.reads_all(".") and need != "date":
         return Column(name, "boolean", BOOLEAN)
 
     marks = [given.decimal] if given.decimal else MARKS
@@ -73,7 +73,12 @@ def _infer(
     if not misfits:
         fault = _dispute(name, found, [rival for rival in rivals if found.reads_all(rival)], usual)
         if fault is None:
-            return Column(name, "date" if is_date else "number", style)
+            return Column(
+                name,
+                "date" if is_date else "number",
+                style,
+                unit=max(found.units, key=len, default=""),
+            )
         return Column(name, "text", TEXT, None if need == "levels" else fault)
 
     noun = "date" if is_date else "number"

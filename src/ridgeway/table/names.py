@@ -44,11 +44,11 @@ def column_names(header: Sequence[str], wanted: Iterable[str], label: str) -> tu
     return tuple(names)
 
 
-def find(name: str, names: Sequence[str], label: str, remedy: str) -> str:
+def find(name: str, names: Sequence[str], label: str, remedy: str, noun: str = "column") -> str:
     """Return the one of `names` that `name` means."""
     if name in names:
         return name
     matches = [candidate for candidate in names if fold(candidate) == fold(name)]
     if len(matches) != 1:
-        raise UserError(f"{label} has no column {quoted(name)}. {nearest(name, names)}\n{remedy}")
+        raise UserError(f"{label} has no {noun} {quoted(name)}. {nearest(name, names)}\n{remedy}")
     return matches[0]

@@ -10,8 +10,10 @@ from ridgeway.table.arrow import to_mask, to_numpy
 MARKS = (".", ",")
 
 _MINUS = "-−‐–▲△"
+# Shift-JIS keeps the yen sign where ASCII has the backslash.
+_CURRENCY = r"[a-z]{0,2}\p{Sc}|\\|usd|eur|gbp|jpy|chf|cad|aud|cny|inr"
 _PARTS = (
-    rf"^(?P<open>\()?(?P<sign>[{_MINUS}+])? ?(?P<before>[a-z]{{0,2}}\p{{Sc}})? ?"
+    rf"^(?P<open>\()?(?P<sign>[{_MINUS}+])? ?(?P<before>{_CURRENCY})? ?"
     rf"(?P<inner>[{_MINUS}(])?(?P<digits>\d(?:[\d.,'’ ]*[\d.])?|[.,]\d+)(?P<power>e[-+]?\d+)?"
     r" ?(?P<after>[\p{Sc}%°\pL][\p{Sc}%°\pL/. ]{0,11}[23]?)?(?P<minus>-)?(?P<close>\))?$"
 )
@@ -33,6 +35,8 @@ def parse_numbers(folded: pa.Array) -> tuple[dict[str, Vector], pa.Array]:
 
     `folded` is trimmed, lower-case NFKC text.
     """
+    # Accounting formats show zero as a dash beside the currency.
+    folded = pc.replace_substring_regex(folded, r"^(\p{Sc}) *-$|^- *(\p{Sc})$", r"\1\2 0")
     matched = pc.extract_regex(folded, _PARTS)
     part = {
         field.name: column.fill_null("")

@@ -20,7 +20,9 @@ _ID_NAME = re.compile(
     r"(?i:(.*[ _.-])?(id|uuid|key)|id[ _.-].*|.*(番号|コード))|[A-Z]ID|.*[a-z](ID|Id)"
 )
 _ROW_NAME = re.compile(
-    r"(?i)row ?_?(names?|number|no)?|index|no\.?|#|serial.*|unnamed: 0|__index_level_\d+__"
+    r"(?i)row ?_?(names?|number|no)?|index|no\.?|#|serial.*"
+    # What pandas and R call a column of row names that has no heading.
+    r"|unnamed: \d+|column 1|\.\.\.1|level_0|__index_level_\d+__"
 )
 _TIME_NAME = re.compile(
     r"(?i)t|(.*[ _])?(time|year|quarter|month|week|day|hour|period|age)s?|年度?"

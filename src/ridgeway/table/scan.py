@@ -100,7 +100,8 @@ def scan(
         assert profile is not None
         columns = _with_size_faults(infer(evidence), profile)
         raise_faults([column for column in columns if column.name in required], source)
-        if source.is_laid_out and not source.ends_with_sums and profile.ends_with_sums():
+        may_end_with_sums = source.is_laid_out and not (source.keeps_rows or source.ends_with_sums)
+        if may_end_with_sums and profile.ends_with_sums():
             source.ends_with_sums = True
         elif styles == [column.style for column in columns]:
             heads = [typed_batch(raw[:HEAD_ROWS], styles, reading.missing) for raw in leading]

@@ -7,6 +7,8 @@ from ridgeway.settings.sections import Reading
 
 Kind: TypeAlias = Literal["number", "boolean", "date", "text"]
 
+TRUE, FALSE = ("true", "t", "yes", "y", "1"), ("false", "f", "no", "n", "0")
+
 
 @record
 class Fault:
@@ -27,6 +29,8 @@ class Column:
     style: str
     fault: Fault | None = None
     remark: str = ""
+    # What is written beside its numbers, such as 'kg' or '%'.
+    unit: str = ""
 
 
 @record

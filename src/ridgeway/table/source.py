@@ -33,6 +33,8 @@ class Source(ABC):
         self.skipped: Counter[str] = Counter()
         # Set by the reader on finding that the last row is the sum of the others.
         self.ends_with_sums = False
+        # Set for prediction, where a row that only looks like a total must not be lost.
+        self.keeps_rows = False
 
     def name_columns(self, header: Sequence[str], wanted: Collection[str]) -> None:
         self.own_names = column_names(header, (), self.label)

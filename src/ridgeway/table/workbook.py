@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ridgeway import limits
 from ridgeway.errors import UserError, listed, quoted
 from ridgeway.settings.sections import Reading
 from ridgeway.table.arrow import rows_per_partition
 from ridgeway.table.cells import MISSING_MARKERS
-from ridgeway.table.layout import HEAD_ROWS, LaidOutSource, Layout, Line, find_layout, is_numeric
+from ridgeway.table.header import HEAD_ROWS, Layout, Line, find_layout, is_numeric
+from ridgeway.table.laid_out import LaidOutSource
 from ridgeway.table.names import find
 from ridgeway.table.source import Part
 
@@ -23,6 +24,8 @@ _LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 
 
 class WorkbookSource(LaidOutSource):
+    usual_decimal = None
+
     def __init__(self, path: Path, reading: Reading, wanted: Collection[str]) -> None:
         super().__init__(str(path))
         try:
@@ -49,34 +52,34 @@ class WorkbookSource(LaidOutSource):
     def place(self, row: int) -> str:
         numbered = enumerate(self._rows, start=self._first_data_row)
         filled = [number for number, cells in numbered if any(str(c).strip() for c in cells)]
-        return f"{self.label}, sheet {quoted(self._sheet)}, row {filled[row]}"
+        return (
+            f"{self.label}, sheet {quoted(self._sheet)}, row {filled[self.among_filled_rows(row)]}"
+        )
 
     def _choose_sheet(
         self, book: CalamineWorkbook, reading: Reading, wanted: Collection[str]
     ) -> tuple[str, Layout, list[list[Any]]]:
         """Return the sheet that has most of the wanted columns, and numbers under them."""
-        names = [
-            sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet
-        ]
-        others = names
+        sheets = {
+            own.name: own for own in book.sheets_metadata if own.typ == SheetTypeEnum.WorkSheet
+        }
+        names = list(sheets)
         if reading.sheet is not None:
-            try:
-                names = [find(reading.sheet, names, self.label, "Correct data.sheet.")]
-            except UserError as error:
-                raise UserError(str(error).replace("no column", "no sheet", 1)) from error
+            names = [find(reading.sheet, names, self.label, "Correct data.sheet.", "sheet")]
         found = []
         for name in names:
             sheet = book.get_sheet_by_name(name)
             head = sheet.to_python(False, nrows=HEAD_ROWS + (reading.header_row or 0))
             lines = [Line(n, list(map(_text, row))) for n, row in enumerate(head, start=1)]
             try:
-                layout = find_layout(lines, wanted, reading.header_row, self.label)
+                layout = find_layout(lines, wanted, reading, self.label)
             except UserError:
                 if len(names) == 1:
                     raise
                 continue
             has_numbers = any(is_numeric(cell) for line in layout.body for cell in line.cells)
-            found.append(((layout.matches, has_numbers), name, layout, sheet))
+            is_visible = sheets[name].visible == SheetVisibleEnum.Visible
+            found.append(((layout.matches, has_numbers, is_visible), name, layout, sheet))
         if not found:
             raise UserError(f"{self.label} has no sheet with a table.\nExport it again.")
         merit, name, layout, sheet = max(found, key=lambda entry: entry[0])
@@ -86,11 +89,17 @@ class WorkbookSource(LaidOutSource):
                 f"{self.label} has the columns on several sheets: {listed(rivals)}.\n"
                 "Set data.sheet to the one to read."
             )
-        unread = [quoted(other) for other in others if other != name]
+        unread = [quoted(other) for other in sheets if other != name]
         self.remarks.append(
             f"Sheet {quoted(name)}" + (f", not {listed(unread)}." if unread else ".")
         )
-        return name, layout, sheet.to_python(skip_empty_area=False)
+        rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+        # A cell merged down a column holds its value for each of those rows.
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+            for row in rows[top + 1 : bottom + 1] if top >= layout.header.number else ():
+                if left < len(row) and any(cell != "" for cell in row):
+                    row[left] = rows[top][left]
+        return name, layout, rows
 
 
 def _check_size(path: Path) -> None:
@@ -126,8 +135,17 @@ def _text(cell: object) -> str:
 def _column(cells: Sequence[Any]) -> pa.Array:
     """Return real numbers as numbers, so that no decimal mark applies, and the rest as text."""
     kinds = set(map(type, cells))
-    if kinds & {int, float} and kinds <= {int, float, str}:
-        words = {cell for cell in cells if isinstance(cell, str)}
-        if words <= {"", *MISSING_MARKERS}:
-            return pa.array([None if cell in words else float(cell) for cell in cells])
-    return pa.array([_text(cell) or None for cell in cells], pa.string())
+    if not (kinds & {int, float} and kinds <= {int, float, str}):
+        return pa.array([_text(cell) or None for cell in cells], pa.string())
+    words = {cell for cell in cells if isinstance(cell, str)}
+    others = words - {"", *MISSING_MARKERS}
+    if not others:
+        return pa.array([None if cell in words else float(cell) for cell in cells])
+    spell = _without_mark if any(map(is_numeric, others)) else _text
+    return pa.array([cell or None if cell in words else spell(cell) for cell in cells], pa.string())
+
+
+def _without_mark(number: float) -> str:
+    """Return 1.125 as 1125e-3, which reads the same beside text with either decimal mark."""
+    whole, _, fraction = (text := _text(number)).partition(".")
+    return f"{int(whole + fraction)}e-{len(fraction)}" if fraction.isdigit() else text
