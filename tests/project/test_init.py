@@ -9,8 +9,9 @@ import yaml
 
 from ridgeway.api import fit
 from ridgeway.cli import main
+from ridgeway.project.create import suggest_settings
 from tests.project.projects import STAGES, Project
-from tests.support import BOSTON, leaves, mixed_table
+from tests.support import BOSTON, leaves, mixed_table, numeric_table
 
 INIT = ("ridgeway", "init", "my houses.xlsx", "--target", "Y")
 
@@ -66,6 +67,13 @@ def test_init_inside_another_repository_commits_nothing_there(home):
     assert not (project.folder / ".git").exists()
     assert project.repro("split") == STAGES[:3]
     assert project.metrics()["data"]["columns"] == {"features": 5, "left_out": 3}
+
+
+def test_thousands_of_features_are_not_listed(tmp_path):
+    numeric_table(8, 1001).to_parquet(tmp_path / "t.parquet")
+    assert suggest_settings(tmp_path / "t.parquet", {"target": "y"})[0].data.features == "auto"
+    dropped = suggest_settings(tmp_path / "t.parquet", {"target": "y", "drop": ["x0"]})
+    assert len(dropped[0].data.features) == 1000
 
 
 def test_a_doubt_names_the_setting_and_its_option(tmp_path):

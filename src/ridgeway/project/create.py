@@ -22,6 +22,8 @@ from ridgeway.steps.ingest import ingest
 from ridgeway.terminal import say
 
 _RAW = Path("data/raw")
+# DVC rereads the list after every stage, which for 5,000 names takes longer than the stages do.
+_MOST_LISTED = 1_000
 
 
 def create_project(table: Path, folder: Path, data: Mapping[str, Any]) -> None:
@@ -68,9 +70,11 @@ def suggest_settings(
     roles, kinds = schema.roles, schema.kinds
     inputs = [n for n in roles.features if kinds[n] != "text" and n not in roles.categorical]
     training_rows = schema.rows - math.ceil(schema.rows * settings.split.test_size)
+    is_too_many = len(roles.features) > _MOST_LISTED and not data.get("drop")
+    features = settings.data.features if is_too_many else roles.features
     suggested = replace(
         settings,
-        data=replace(settings.data, features=roles.features, categorical=roles.categorical),
+        data=replace(settings.data, features=features, categorical=roles.categorical),
         split=replace(
             settings.split,
             folds=max(2, min(5, training_rows)),

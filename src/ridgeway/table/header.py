@@ -47,7 +47,10 @@ def find_layout(
     head: Sequence[Line], wanted: Collection[str], reading: Reading, label: str
 ) -> Layout:
     """Return the parts of the first lines. The header is the line with most of the wanted names."""
-    lines, header_row = [line for line in head if line.filled], reading.header_row
+    lines, header_row = (
+        [line for line in head if any(map(str.strip, line.cells))],
+        reading.header_row,
+    )
     if header_row is not None:
         candidates = [line for line in lines if line.number == header_row]
         if not candidates:
@@ -63,7 +66,7 @@ def find_layout(
         words = [cell for cell in line.filled if matches or not is_numeric(cell)]
         return matches, len(set(words))
 
-    half_width = max(len(line.filled) for line in candidates) / 2
+    half_width = max(len(line.filled) for line in candidates[-10:]) / 2
     header, best, since = candidates[0], (-1, 0), 0
     for line in candidates:
         own, since = merit(line), since + 1

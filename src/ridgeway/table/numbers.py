@@ -15,7 +15,7 @@ _CURRENCY = r"[a-z]{0,2}\p{Sc}|\\|usd|eur|gbp|jpy|chf|cad|aud|cny|inr"
 _PARTS = (
     rf"^(?P<open>\()?(?P<sign>[{_MINUS}+])? ?(?P<before>{_CURRENCY})? ?"
     rf"(?P<inner>[{_MINUS}(])?(?P<digits>\d(?:[\d.,'’ ]*[\d.])?|[.,]\d+)(?P<power>e[-+]?\d+)?"
-    r" ?(?P<after>[\p{Sc}%°\pL][\p{Sc}%°\pL/. ]{0,11}[23]?)?(?P<minus>-)?(?P<close>\))?$"
+    r" ?(?P<after>[\p{Sc}%°\pL][\p{Sc}%°\pL/. ]*[23]?)?(?P<minus>-)?(?P<close>\))?$"
 )
 # Groups of two are India's; the last group always has three digits.
 _GROUPED = r"[1-9]\d{{0,2}}(?:[{other} '’]\d{{2,3}})*[{other} '’]\d{{3}}"
