@@ -119,6 +119,13 @@ def test_other_libraries_than_the_pinned_ones_are_refused(project):
     assert pins.read_text() == right
 
 
+def test_params_that_dvc_mishandles_are_named(project):
+    project.set(ridge={"alphas": [1.2345678901234567e-05]})
+    assert "Write it as 1.23456789e-05" in project.run("python", "-m", "stages.ridge_sweep")
+    (project.folder / "params.yaml").write_text(yaml.safe_dump({"data": BOSTON_PARAMS["data"]}))
+    assert "`ridge: {}`" in project.run("python", "-m", "stages.ridge_sweep", fails=True)
+
+
 def test_a_python_without_ridgeway_is_a_message(project):
     assert "Activate the environment" in project.run(
         "python", "-S", "-m", "stages.ingest", fails=True

@@ -157,6 +157,10 @@ def test_levels_stay_as_typed(read_text):
     assert set(frame.x) == {"None", "NA", "007"}
 
 
+def test_one_padded_number_does_not_make_a_column_of_codes(read_text):
+    assert read_text(column_file([3, "05", 120, 41]))[0].x.tolist() == [3, 5, 120, 41]
+
+
 def test_missing_markers_and_spreadsheet_errors(read_text):
     frame, _, _ = read_text(column_file([1.5, "NA", "n/a", "", "#DIV/0!", "?", " null ", "NaN", 2]))
     assert frame.x.isna().sum() == 7 and frame.x.sum() == 3.5

@@ -130,6 +130,10 @@ def test_pandas_types():
     assert typed.isna().sum().tolist() == [1, 1, 1, 1, 0, 0]
 
 
+def test_a_pandas_category_of_numbers_is_levels():
+    assert read(FRAME.astype({"zone": "category"}))[1].roles.categorical == ("zone",)
+
+
 def test_columns_of_no_use_are_left_out_with_a_reason():
     rows = range(len(FRAME))
     frame = FRAME.assign(

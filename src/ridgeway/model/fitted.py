@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 Family: TypeAlias = Literal["linear", "ridge", "lasso", "elastic_net"]
-FAMILIES: tuple[Family, ...] = ("linear", "ridge", "lasso", "elastic_net")
 
 # Predictions for wild inputs stop here, so that their squared errors stay finite.
 _CEILING = 1e120

@@ -43,7 +43,7 @@ def ingest(
         required={*needs, *listed_features},
         on_first_guess=refuse_if_too_large,
     )
-    roles = assign_roles(data, scanned, source.label, dropped)
+    roles = assign_roles(data, scanned, source, dropped)
     used = [column for column in scanned.columns if column.name not in roles.left_out]
     raise_faults(used, source)
     if not scanned.profile.present[source.names.index(data.target)]:

@@ -4,10 +4,18 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ridgeway.numerics.arrays import Vector
+
 K = TypeVar("K", bound=Hashable)
 
 # A column with no more distinct values than this may well be levels.
 FEW_VALUES = 20
+# From here on, a float cannot tell whole numbers apart.
+EXACT_WHOLE = 2**53
 
 
 class Cell(NamedTuple):
@@ -27,11 +35,24 @@ class Evidence:
     units: dict[str, int] = field(default_factory=dict)
     first_with_unit: dict[str, Cell] = field(default_factory=dict)
     some_values: set[str] = field(default_factory=set)
-    # Digits with leading zeros, or more of them than a float holds.
-    has_codes: bool = False
     fractional: bool = False
-    # Whole numbers too long for a float to tell apart.
+    zero_padded: bool = False
+    # The lengths of the shortest and the longest whole number, as written.
+    widths: set[int] = field(default_factory=set)
     overlong: bool = False
+
+    @property
+    def has_codes(self) -> bool:
+        """Whether the digits are codes: padded to one width as 007 is, or too many for a float."""
+        is_padded = self.zero_padded and len(self.widths) == 1
+        return not self.fractional and (is_padded or min(self.widths, default=0) > 16)
+
+    def note_digits(self, text: pa.Array, values: Vector) -> None:
+        self.fractional = bool(np.any(values != np.floor(values)))
+        if len(values) and not self.fractional:
+            self.zero_padded = bool(pc.any(pc.match_substring_regex(text, r"^0\d+$")).as_py())
+            self.widths = set(pc.min_max(pc.utf8_length(text)).as_py().values())
+            self.overlong = bool(np.abs(values).max() >= EXACT_WHOLE)
 
     def absorb(self, later: "Evidence", first_row: int) -> None:
         """Add the evidence of the rows that start at `first_row`."""
@@ -44,7 +65,8 @@ class Evidence:
         _keep_first(self.first_with_unit, later.first_with_unit, first_row)
         if len(self.some_values) <= FEW_VALUES:
             self.some_values |= later.some_values
-        self.has_codes |= later.has_codes
+        self.zero_padded |= later.zero_padded
+        self.widths |= later.widths
         self.fractional |= later.fractional
         self.overlong |= later.overlong
 

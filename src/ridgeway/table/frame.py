@@ -29,6 +29,8 @@ class FrameSource(Source):
             for place in range(len(self.names))
         ]
         self._batch = pa.record_batch(columns, names=self.names)
+        kinds = zip(self.names, self._batch.schema.types, strict=True)
+        self.declared_levels = {name for name, kind in kinds if pa.types.is_dictionary(kind)}
 
     def parts(self) -> Iterator[Part]:
         size = rows_per_partition(len(self.names))

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ridgeway.errors import UserError, listed, quoted
 from ridgeway.settings.sections import Reading
-from ridgeway.table.cells import MISSING_MARKERS, SPREADSHEET_ERRORS
 from ridgeway.table.names import fold
+from ridgeway.table.written import MISSING_MARKERS, SPREADSHEET_ERRORS
 
 # The header is looked for among this many rows.
 HEAD_ROWS = 100

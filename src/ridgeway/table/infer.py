@@ -7,11 +7,11 @@ from typing import Literal, TypeAlias
 
 from ridgeway.errors import quoted
 from ridgeway.settings.sections import Reading
-from ridgeway.table.cells import BOOLEAN, TEXT
 from ridgeway.table.dates import ORDERS
 from ridgeway.table.evidence import FEW_VALUES, Cell, Evidence
 from ridgeway.table.numbers import MARKS, other_mark
 from ridgeway.table.schema import Column, Fault
+from ridgeway.table.written import BOOLEAN, TEXT
 
 # What the caller needs a column to be. Levels are numeric codes if they can be, or else text.
 Need: TypeAlias = Literal["number", "date", "levels", "text"]
@@ -52,7 +52,7 @@ def _infer(
 ) -> Column:
     if need is None and not found.first_unreadable and found.reads_all("."):
         return Column(name, "number", ".")  # typed by the file itself, or empty
-    is_code = found.has_codes and not found.fractional and need != "number"
+    is_code = found.has_codes and need != "number"
     if need == "text" or is_code or (need == "levels" and found.overlong):
         return Column(name, "text", TEXT)
     if found.present and found.reads_all(BOOLEAN) and not found.reads_all(".") and need != "date":
@@ -107,7 +107,7 @@ def _odd_units(found: Evidence) -> tuple[str, int, Cell | None]:
     odd = [unit for unit in found.units if unit != usual]
     only = usual + odd[0]
     if len(odd) == 1 and "" in found.units and any(unicodedata.category(c) == "Sc" for c in only):
-        return usual, 0, None  # $5 beside a bare 0
+        return usual, 0, None  # $5 beside a bare 7
     first = min(found.first_with_unit[unit] for unit in odd)
     return usual, sum(found.units[unit] for unit in odd), first
 

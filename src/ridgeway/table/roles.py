@@ -56,7 +56,9 @@ def needs_of(data: DataSettings, source: Source) -> dict[str, Need]:
     return needs | {name: "number" for name in (data.target, data.weight) if name}
 
 
-def assign_roles(data: DataSettings, scanned: Scan, label: str, dropped: Sequence[str]) -> Roles:
+def assign_roles(
+    data: DataSettings, scanned: Scan, source: Source, dropped: Sequence[str]
+) -> Roles:
     """Return the roles. With `features: auto`, a column is used unless there is a reason not to."""
     places = {column.name: place for place, column in enumerate(scanned.columns)}
     others = [name for name in places if name not in (data.target, data.weight)]
@@ -78,7 +80,7 @@ def assign_roles(data: DataSettings, scanned: Scan, label: str, dropped: Sequenc
     if not features:
         why = listed([f"{quoted(name)} ({reason})" for name, reason in left_out.items()])
         raise UserError(
-            f"{label} has no column to predict from{': ' if why else ''}{why}.\n"
+            f"{source.label} has no column to predict from{': ' if why else ''}{why}.\n"
             "Add one to the table, or list one under data.features."
         )
     for name in data.unpenalized:
@@ -87,6 +89,12 @@ def assign_roles(data: DataSettings, scanned: Scan, label: str, dropped: Sequenc
                 f"data.unpenalized lists {quoted(name)}, which is not a feature.\n"
                 "Add it to data.features, or take it off the list."
             )
+    categorical += [
+        column.name
+        for column in scanned.columns
+        if column.name in source.declared_levels and column.kind == "number"
+        if column.name in others and column.name not in categorical
+    ]
     return Roles(
         data.target,
         data.weight,

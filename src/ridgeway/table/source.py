@@ -25,6 +25,8 @@ class Source(ABC):
     # Whether people lay such files out by hand, with titles, totals and notes.
     is_laid_out = False
     is_folder = False
+    # Columns that the table itself types as levels, as a pandas category does.
+    declared_levels: Collection[str] = ()
 
     def __init__(self, label: str) -> None:
         self.label = label

@@ -14,11 +14,11 @@ from ridgeway import limits
 from ridgeway.errors import UserError, listed, quoted
 from ridgeway.settings.sections import Reading
 from ridgeway.table.arrow import rows_per_partition
-from ridgeway.table.cells import MISSING_MARKERS
 from ridgeway.table.header import HEAD_ROWS, Layout, Line, find_layout, is_numeric
 from ridgeway.table.laid_out import LaidOutSource
 from ridgeway.table.names import find
 from ridgeway.table.source import Part
+from ridgeway.table.written import MISSING_MARKERS
 
 _LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 

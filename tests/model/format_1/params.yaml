@@ -1,0 +1,74 @@
+# Edit a value and run `dvc repro`. Only the stages that it affects run again.
+# Put quotes around dates, which DVC cannot read bare.
+
+data:
+  # CSV, TSV, xlsx, xls, Parquet, or a folder of Parquet files.
+  path: sales.csv
+  # The column to predict.
+  target: "y"
+  # The columns to predict from, or auto.
+  features: [area, age, town, zone, garden, sold]
+  # Numeric codes to treat as levels. Text always is.
+  categorical: [zone]
+  # Each column keeps this many of its commonest levels. The rest are pooled.
+  max_levels: 100
+  # Features whose own effect is never shrunk.
+  unpenalized: []
+  # A column of row weights. A weight of 2 counts as the row twice.
+  weight: null
+  # How to read the file. null infers it, and the ingest stage says what it found.
+  encoding: null
+  separator: null
+  decimal: null
+  # dmy, mdy or ymd, for dates such as 01/02/2024.
+  date_order: null
+  header_row: null
+  sheet: null
+  # Values that mean "missing", besides blanks, NA and the like.
+  missing: []
+
+outliers:
+  # Do not train on rows with a value this many standard deviations out. null keeps every row.
+  z: null
+  # train: test rows are neither looked at nor dropped. all: clean the whole table first.
+  scope: train
+
+split:
+  # stable, shuffle, time or column.
+  method: stable
+  # stable: an ID or a group to keep together. time: the time. column: marks the test rows.
+  column: null
+  # With method column, the value that marks a test row.
+  test_value: null
+  seed: 0
+  test_size: 0.3
+  # null uses one validation set, of validation_size.
+  folds: 5
+  # The rows are dealt into folds once for each seed.
+  fold_seeds: [0, 1, 2]
+  validation_size: 0.3
+
+transform:
+  # 2 adds squares and products of the numeric features. Validation picks among the degrees.
+  degrees: [2]
+  # From degree 2, hold inputs between this training quantile and its opposite.
+  # 0 is the training range, and null turns it off.
+  clip: 0.005
+  # identity or log.
+  target: log
+
+ridge:
+  # A list, {min: 0.01, max: 1000, count: 50} on a log scale, or auto.
+  alphas: auto
+
+select:
+  # best, or one_se: the strongest penalty within one standard error of the best.
+  rule: best
+  # With one validation set, fit the final model on it too.
+  refit: true
+
+lasso:
+  # As for ridge.
+  alphas: auto
+  # 1 is the lasso. The others are elastic nets.
+  l1_ratios: [1.0, 0.5]
