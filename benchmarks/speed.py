@@ -1,7 +1,7 @@
 """Ridgeway and its peers, side by side. Prints Markdown tables.
 
-Usage: python -m benchmarks.speed [fit] [lasso] [repro] [scale]. glmnet runs if Rscript has it.
-adelie runs if it is installed here, or for the Python that ADELIE_PYTHON names.
+Usage: python -m benchmarks.speed [fit] [lasso] [repro] [scale] [exact]. glmnet runs if Rscript
+has it. adelie runs if it is installed here, or for the Python that ADELIE_PYTHON names.
 """
 
 import json
@@ -23,13 +23,20 @@ import yaml
 from benchmarks import plain_pipeline
 from benchmarks.data import generate
 from benchmarks.timing import Timing, timed
+from ridgeway.numerics.folds import Folds
+from ridgeway.numerics.lasso import lasso_path, stalls_expected
+from ridgeway.numerics.summary import Basis, summarise
+from ridgeway.numerics.sweep import sweep
 from ridgeway.settings.parse import as_text, parse_settings
 from ridgeway.steps.ingest import ingest_into_memory
+from ridgeway.steps.lasso import sweep_lasso
 from ridgeway.steps.outliers import find_outliers
 from ridgeway.steps.split import split_rows
 
 HERE = Path(__file__).parent
 REPRO_RUNS = 3
+# Rows, columns and degree.
+SHAPES = (1_000_000, 12, 2), (20_000, 30, 2), (500, 5_000, 1)
 
 
 def row(*cells: object) -> None:
@@ -80,7 +87,7 @@ def works(*command: str) -> bool:
 
 
 def fit(folder: Path) -> None:
-    for rows, columns, degree in ((1_000_000, 12, 2), (20_000, 30, 2), (500, 5_000, 1)):
+    for rows, columns, degree in SHAPES:
         table = saved_table(folder, rows, columns, degree)
         results = {name: search(name, table, degree) for name in ("Ridgeway", "scikit-learn")}
         results["scikit-learn"] = min(
@@ -105,6 +112,30 @@ def lasso(folder: Path) -> None:
             ["Rscript", HERE / "glmnet.R", folder / "r.csv"]
         )
     report("Lasso search alone, 500 × 5,000", results)
+
+
+def exact(folder: Path) -> None:
+    """Print how far the sweeps' validation errors are from those of exact solutions."""
+    heading("Table", "l1_ratio", "Largest gap in validation RMSE along the grid")
+    for rows, columns, degree in SHAPES:
+        with np.load(saved_table(folder, rows, columns, degree)) as table:
+            variables, fold = np.vstack([table["x"].T, table["y"]]), table["fold"]
+        summaries = [summarise(variables[:, fold == k], Basis(columns, degree)) for k in range(5)]
+        for ratio in (1.0, 0.5):
+            gap = gap_to_exact(Folds([summaries], "rotating"), degree, ratio)
+            row(f"{rows:,} × {columns:,}", ratio, f"{gap:.4%}")
+
+
+@stalls_expected()
+def gap_to_exact(folds: Folds, degree: int, ratio: float) -> float:
+    def solve(problem, alphas, _):
+        return lasso_path(problem, alphas, ratio, exact=True)
+
+    swept, _ = sweep_lasso(folds, degree, ratio, "auto")
+    solved, _ = sweep(folds, degree, ratio, swept.alphas, solve, widen=False)
+    return max(
+        abs(swept.score(i).rmse / solved.score(i).rmse - 1) for i in range(len(swept.alphas))
+    )
 
 
 def write_csv(path: Path, rows: int, columns: int) -> None:
@@ -220,13 +251,13 @@ def main(cases: list[str]) -> None:
     libraries = ("numpy", "scipy", "scikit-learn", "pandas", "pyarrow", "dvc")
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in libraries)
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {versions}")
-    if set(cases) - {"scale"}:
+    if set(cases) - {"scale", "exact"}:
         heading("Work", "Side", "Seconds", "Ratio", "Peak MiB", "Validation RMSE")
-    for case in (fit, lasso, repro, scale):
+    for case in (fit, lasso, repro, scale, exact):
         if case.__name__ in cases:
             with tempfile.TemporaryDirectory() as folder:
                 case(Path(folder))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["fit", "lasso", "repro", "scale"])
+    main(sys.argv[1:] or ["fit", "lasso", "repro", "scale", "exact"])

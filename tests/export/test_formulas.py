@@ -100,9 +100,11 @@ def test_libreoffice_equals_predict(tmp_path, case):
     subprocess.run(
         [*convert, "filled.xlsx", "model.xlsx"], cwd=tmp_path, check=True, capture_output=True
     )
-    computed = pd.read_excel(tmp_path / "out/filled.xlsx").prediction[: len(NEW)]
+    computed = pd.read_excel(tmp_path / "out/filled.xlsx", engine="openpyxl").prediction[: len(NEW)]
     assert computed.tolist() == pytest.approx(model.predict(NEW), rel=1e-9)
-    as_shipped = pd.read_excel(tmp_path / "out/model.xlsx", dtype={"tag": str})[:1]
+    as_shipped = pd.read_excel(tmp_path / "out/model.xlsx", engine="openpyxl", dtype={"tag": str})[
+        :1
+    ]
     assert as_shipped.prediction.tolist() == pytest.approx(model.predict(as_shipped), rel=1e-9)
 
 

@@ -44,7 +44,7 @@ def write_predictions(
             f"The table has columns of those names already, so these are {listed(renamed)}."
         )
     wrote = f"Wrote {counted(writer.rows, 'row')} to {output}, with {100 * level:g}% intervals"
-    return [*lines, f"{wrote}; {writer.noted:,} have a note."]
+    return [*lines, f"{wrote} and {counted(writer.noted, 'note')}."]
 
 
 class _Writer:
@@ -106,21 +106,22 @@ class _Writer:
 
 
 def _as_csv(batch: pa.RecordBatch, separator: str) -> pa.Buffer:
-    """Return the rows as lines. Arrow quotes all text or none, and none is tidier if it is safe."""
-    batch = pa.record_batch([as_text(column) for column in batch.columns], names=batch.schema.names)
-
-    def written(quoting: str) -> pa.Buffer:
-        buffer = pa.BufferOutputStream()
-        options = pa.csv.WriteOptions(
-            include_header=False, delimiter=separator, quoting_style=quoting
-        )
-        pa.csv.write_csv(batch, buffer, options)
-        return buffer.getvalue()
-
+    """Return the rows as lines, with quotes only where needed. Arrow quotes all text or none."""
+    columns = [as_text(column) for column in batch.columns]
+    buffer = pa.BufferOutputStream()
+    options = pa.csv.WriteOptions(include_header=False, delimiter=separator, quoting_style="none")
     try:
-        return written("none")
+        pa.csv.write_csv(pa.record_batch(columns, names=batch.schema.names), buffer, options)
     except pa.ArrowInvalid:
-        return written("needed")
+        cells = [_quoted_if_needed(column.fill_null(""), separator) for column in columns]
+        lines = pc.binary_join_element_wise(*cells, separator).to_pylist()
+        return pa.py_buffer("\n".join([*lines, ""]).encode())
+    return buffer.getvalue()
+
+
+def _quoted_if_needed(cells: pa.Array, separator: str) -> pa.Array:
+    in_quotes = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(cells, f'["\r\n{separator}]'), in_quotes, cells)
 
 
 def _unused(name: str, taken: tuple[str, ...]) -> str:

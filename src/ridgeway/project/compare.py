@@ -73,11 +73,13 @@ def compare_runs(root: Path, revision: str) -> Iterator[str]:
 
 
 def _changed_since_the_run(root: Path) -> list[str]:
-    """Return the inputs that DVC finds edited. Outputs that a fresh clone lacks do not count."""
+    """Return the inputs that DVC finds edited. What the stages make for each other is no input."""
     stages = json.loads(dvc(root, "status", "--json", str(paths.PIPELINE))).values()
     entries = [entry for stage in stages for entry in stage if isinstance(entry, dict)]
     states = [state for entry in entries for state in entry.get("changed deps", {}).items()]
-    return sorted({name for name, state in states if state not in ("deleted", "not in cache")})
+    made = (paths.WORK, paths.RESULTS, paths.METRICS)
+    edited = {name for name, state in states if state not in ("deleted", "not in cache")}
+    return sorted(name for name in edited if not any(map(Path(name).is_relative_to, made)))
 
 
 def _load(read: Callable[[Path], bytes | None], label: str) -> _Run:

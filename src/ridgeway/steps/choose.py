@@ -69,8 +69,8 @@ def _findings(
             yield Finding(
                 "alpha_at_edge",
                 f"The best alpha for {listed(families).replace('_', ' ')} is at the edge of the "
-                f"grid: the {end} tried. Extend {' and '.join(keys)}; with auto, which has "
-                f"already widened, it means that {meaning}.",
+                f"grid: the {end} tried. Extend {' and '.join(keys)}. (If that is auto, it has "
+                f"widened already, and {meaning}.)",
             )
     if not test.of_own_mean.any():
         yield Finding(

@@ -16,7 +16,8 @@ from ridgeway.steps.results import Account, BlockErrors, TestErrors, Validation
 Metrics: TypeAlias = dict[str, Any]
 
 _SKIPPED_LINES = ("above_header", "units", "empty", "totals", "notes")
-_NAMED_ZEROS = 20
+# A longer text would stretch every line of `dvc metrics diff`.
+_ZERO_TERMS_WIDTH = 80
 
 
 def rounded(value: Any) -> Any:
@@ -71,10 +72,11 @@ def lasso_metrics(
     metrics: Metrics = {}
     for family, model in models.items():
         zeros = [model.terms[index] for index in np.flatnonzero(model.coef == 0)]
+        widths = np.cumsum([len(name) + 2 for name in zeros])
         metrics[family] = _choice(validations[family]) | {
             "l1_ratio": model.l1_ratio,
             "zero_count": len(zeros),
-            "zero_terms": listed(zeros, _NAMED_ZEROS),
+            "zero_terms": listed(zeros, max(1, int(np.sum(widths <= _ZERO_TERMS_WIDTH)))),
             "test": _test(tests[family]),
         }
     return metrics

@@ -28,6 +28,7 @@ class WorkbookSource(LaidOutSource):
 
     def __init__(self, path: Path, reading: Reading, wanted: Collection[str]) -> None:
         super().__init__(str(path))
+        self._has_merges = path.suffix.lower() != ".ods"
         try:
             _check_size(path)
             with CalamineWorkbook.from_path(path) as book:
@@ -68,7 +69,7 @@ class WorkbookSource(LaidOutSource):
             names = [find(reading.sheet, names, self.label, "Correct data.sheet.", "sheet")]
         found = []
         for name in names:
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=self._has_merges)
             head = sheet.to_python(False, nrows=HEAD_ROWS + (reading.header_row or 0))
             lines = [Line(n, list(map(_text, row))) for n, row in enumerate(head, start=1)]
             try:
@@ -95,7 +96,7 @@ class WorkbookSource(LaidOutSource):
         )
         rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
         # A cell merged down a column holds its value for each of those rows.
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges if self._has_merges else ():
             for row in rows[top + 1 : bottom + 1] if top >= layout.header.number else ():
                 if left < len(row) and any(cell != "" for cell in row):
                     row[left] = rows[top][left]
