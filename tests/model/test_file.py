@@ -45,6 +45,7 @@ def test_files_of_format_1_still_open():
             lambda stored: {key: stored[key] for key in stored if key != "intercept"},
             "damaged.*intercept",
         ),
+        (lambda stored: stored | {"encoding": stored["encoding"] | {"booleans": ["y"]}}, "damaged"),
         (lambda stored: [stored], "damaged"),
     ],
 )

@@ -58,6 +58,11 @@ def test_impossible_values_name_their_key(text, key):
         parsed(DATA + text)
 
 
+def test_a_header_row_has_a_limit():
+    with pytest.raises(UserError, match=r"data\.header_row"):
+        settings_of(data={"header_row": 10**30})
+
+
 def test_written_params_read_back_the_same():
     names = [*HOSTILE, "null", "007", "2024-01-01", "a: b", "#x", "${y}", "line\u2028break", "no"]
     settings = settings_of("true", data={"features": names, "missing": ["-999"], "separator": "\t"})

@@ -17,6 +17,7 @@ from ridgeway.settings.sections import Reading
 from ridgeway.table.cells import as_text
 from ridgeway.table.formats import PARQUET_SUFFIXES
 from ridgeway.table.names import fold
+from ridgeway.table.remarks import layout_remarks
 from ridgeway.table.source import Source
 
 _ADDED = ("prediction", "lower", "upper", "note")
@@ -36,9 +37,7 @@ def write_predictions(
     with replacing(output) as scratch, ExitStack() as stack:
         writer = _Writer(model, half_width, source, scratch, output.suffix.lower(), stack)
         read_for(model, source, reading, writer)
-    lines = [*source.remarks]
-    if source.skipped["empty"]:
-        lines.append(f"Skipped {counted(source.skipped['empty'], 'empty row')}.")
+    lines = list(layout_remarks(source))
     if renamed := [quoted(name) for name in writer.added if name not in _ADDED]:
         lines.append(
             f"The table has columns of those names already, so these are {listed(renamed)}."

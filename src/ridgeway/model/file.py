@@ -1,5 +1,6 @@
 """Model files: JSON with a format version."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +9,13 @@ import msgspec
 from ridgeway import limits
 from ridgeway.errors import UserError, quoted
 from ridgeway.files import write_bytes
-from ridgeway.model.encoding import CALENDAR
+from ridgeway.model.encoding import CALENDAR, MISSING_LEVEL
 from ridgeway.model.fitted import FORMAT, Family, Model
 from ridgeway.numerics.intervals import LEVELS
 from ridgeway.numerics.polynomial import term_count
 from ridgeway.records import from_json, to_json
+
+_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
 
 
 class _Header(msgspec.Struct):
@@ -68,12 +71,16 @@ def _check(model: Model) -> None:
     require(1 <= model.degree <= limits.DEGREE, "degree")
     require(all(0 <= index < inputs for index in encoding.flagged), "flagged")
     require(set(encoding.dates) <= set(encoding.inputs), "dates")
+    require(set(encoding.booleans) <= set(encoding.columns), "booleans")
     require(len(set(encoding.inputs)) == inputs and encoding.columns, "inputs")
     for kind in encoding.categories:
         sizes = ((len(kind.levels),), (len(kind.levels) + 1,))
         require(kind.levels and kind.shares.shape in sizes, "shares")
         is_date = kind.part in CALENDAR and kind.column in encoding.dates
         require(is_date or (not kind.part and kind.column not in encoding.inputs), "part")
+        known = set(kind.levels) - {MISSING_LEVEL}
+        require(not kind.part or known <= set(CALENDAR[kind.part]), "levels")
+        require(not kind.has_numeric_levels or all(map(_NUMBER.fullmatch, known)), "levels")
     for part in ("fill", "low", "high", "clip_low", "clip_high", "mean", "scale"):
         values = getattr(model if part in ("mean", "scale") else encoding, part)
         require(values is None or values.shape == (inputs,), part)

@@ -50,7 +50,8 @@ class Reading:
     decimal: Annotated[Decimal | None, Meta(description="'.', ',' or null")] = None
     date_order: Annotated[DateOrder | None, Meta(description="dmy, mdy, ymd or null")] = None
     header_row: Annotated[
-        Annotated[int, Meta(ge=1)] | None, Meta(description="a line number from 1, or null")
+        Annotated[int, Meta(ge=1, le=10_000)] | None,
+        Meta(description="a line from 1 to 10000, or null"),
     ] = None
     sheet: Annotated[Name | None, Meta(description="a sheet name, or null")] = None
     missing: Annotated[tuple[str, ...], Meta(description="a list of cell values")] = ()

@@ -1,16 +1,16 @@
 """Reading the user's table into typed columns, and settling what each column is for."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import pyarrow as pa
 
-from ridgeway.errors import UserError, counted, listed, quoted
-from ridgeway.settings.sections import DataSettings, Settings
+from ridgeway.errors import UserError, quoted
+from ridgeway.settings.sections import Settings
 from ridgeway.steps.size import check_size
 from ridgeway.table.formats import TableLike, open_source
 from ridgeway.table.names import find
 from ridgeway.table.partitions import InMemory, Table, folder_table
+from ridgeway.table.remarks import remarks_on
 from ridgeway.table.roles import assign_roles, needs_of, wanted_names
 from ridgeway.table.scan import Sink, raise_faults, scan
 from ridgeway.table.schema import Column, Schema
@@ -54,26 +54,7 @@ def ingest(
     folder = source.label if source.is_folder else None
     skipped = dict(sorted(source.skipped.items()))
     schema = Schema(scanned.profile.rows, scanned.columns, roles, skipped, scanned.habits, folder)
-    heading = (
-        f"{source.label}: {counted(schema.rows, 'row')}, {counted(len(source.names), 'column')}."
-    )
-    return schema, [heading, *source.remarks, *_types_in_words(used, data, skipped)]
-
-
-def _types_in_words(used: list[Column], data: DataSettings, skipped: dict[str, int]) -> list[str]:
-    lines = [f"Skipped {counted(skipped['empty'], 'empty row')}."] if "empty" in skipped else []
-    words = {",": "Numbers with a decimal comma", "text": "Levels", "boolean": "Booleans"}
-    words |= {
-        ".": "Numbers",
-        "dmy": "Dates",
-        "mdy": "Dates, month first",
-        "ymd": "Dates, year first",
-    }
-    styles = ["text" if column.name in data.categorical else column.style for column in used]
-    for style in Counter(styles):
-        names = [column.name for column, own in zip(used, styles, strict=True) if own == style]
-        lines.append(f"{words[style]}: {listed(names)}.")
-    return lines + [f"{column.remark}." for column in used if column.remark]
+    return schema, list(remarks_on(source, scanned, roles))
 
 
 class _Kept:

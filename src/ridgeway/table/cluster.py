@@ -1,8 +1,10 @@
 """Running per-partition work here, or on the Dask cluster that DASK_SCHEDULER_ADDRESS names."""
 
+import logging
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
@@ -48,17 +50,33 @@ def _dask_map(work: Callable[[T], R], items: Iterable[T], label: str) -> Iterato
         task = partial(_run_on_worker, code_fingerprint(), work, item)
         return _Watched(client.submit(task, pure=False), client)
 
-    with client:
+    with _quiet("distributed.client"), client:
         results = in_order(submit, items, ahead=2 * max(2, sum(client.nthreads().values())))
         try:
             yield from with_progress(
                 results, label, len(items) if isinstance(items, Sized) else None
             )
-        except (distributed.KilledWorker, distributed.CancelledError, ImportError) as error:
+        except (
+            distributed.KilledWorker,
+            distributed.CancelledError,
+            ImportError,
+            OSError,
+        ) as error:
             raise UserError(
                 f"The Dask cluster at {address} could not finish: {error}\nCheck that it is up and "
                 f"that its workers have Ridgeway and enough memory, {_UNSET}"
             ) from error
+
+
+@contextmanager
+def _quiet(name: str) -> Iterator[None]:
+    """Keep Dask from logging a traceback for a lost connection, which we report ourselves."""
+    logger = logging.getLogger(name)
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = was_disabled
 
 
 class _Watched:
