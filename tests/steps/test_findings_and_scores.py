@@ -108,6 +108,15 @@ def test_paired_comparisons():
     assert ridge["versus_linear"]["rmse_difference"] == pytest.approx(difference)
 
 
+def test_a_comparison_with_an_exact_fit_does_not_hang_on_rounding():
+    exact = FRAME.assign(y=1000 * (FRAME.x0 + FRAME.x1))
+
+    def interval(frame):
+        return quick_fit(frame).metrics["best"]["families"]["lasso"]["versus_linear"]
+
+    assert interval(exact) == pytest.approx(interval(exact[exact.columns[::-1]]))
+
+
 def test_score_intervals_cover_the_truth():
     population = numeric_table(100_000, seed=99).assign(y=lambda f: f.y - f.x0**2)
     hits = []

@@ -115,7 +115,10 @@ def block_metrics(validation: Validation, test: TestErrors) -> Metrics:
 
 
 def paired(new: BlockErrors, old_squared_errors: Vector) -> Metrics:
-    difference, low, high = rmse_difference(new.squared_errors, old_squared_errors, new.weights)
+    # An exact fit's errors are rounding, and a ratio to those would differ between machines.
+    floor = new.weights * (1e-10 * new.target_size) ** 2
+    sums = new.squared_errors + floor, old_squared_errors + floor
+    difference, low, high = rmse_difference(*sums, new.weights)
     said = verdict(low, high, rounding=1e-8 * rmse_of(new) + 1e-12 * new.target_size)
     return {"rmse_difference": difference, "low": low, "high": high, "verdict": said}
 
