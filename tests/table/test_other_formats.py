@@ -134,6 +134,12 @@ def test_a_pandas_category_of_numbers_is_levels():
     assert read(FRAME.astype({"zone": "category"}))[1].roles.categorical == ("zone",)
 
 
+@pytest.mark.parametrize("data", [{"features": ["area", "y"]}, {"weight": "y"}])
+def test_the_target_can_have_no_other_role(data):
+    with pytest.raises(UserError, match="has the target, 'y'"):
+        read(FRAME, **data)
+
+
 def test_columns_of_no_use_are_left_out_with_a_reason():
     rows = range(len(FRAME))
     frame = FRAME.assign(

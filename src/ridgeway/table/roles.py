@@ -29,29 +29,31 @@ _TIME_NAME = re.compile(
 )
 
 
+def _names_by_key(data: DataSettings) -> dict[str, tuple[str, ...]]:
+    return {
+        "target": (data.target,),
+        "features": () if data.features == "auto" else data.features,
+        "weight": (data.weight,) if data.weight else (),
+        "categorical": data.categorical,
+        "unpenalized": data.unpenalized,
+    }
+
+
 def wanted_names(data: DataSettings) -> list[str]:
-    features = () if data.features == "auto" else data.features
-    weight = (data.weight,) if data.weight else ()
-    return [data.target, *features, *weight, *data.categorical, *data.unpenalized]
+    return [name for names in _names_by_key(data).values() for name in names]
 
 
 def needs_of(data: DataSettings, source: Source) -> dict[str, Need]:
     """Return what the settings ask of the columns' types, having checked that they exist."""
     present = set(source.names)
-    for key in ("target", "weight", "features", "categorical", "unpenalized"):
-        given = getattr(data, key)
-        names = given if isinstance(given, tuple) else () if key == "features" else (given,)
+    for key, names in _names_by_key(data).items():
+        what = "the column to predict" if key == "target" else "existing columns"
         for name in names:
-            if name is not None and name not in present:
-                what = "to the column to predict" if key == "target" else "to existing columns"
-                found = find(name, source.names, source.label, f"Set data.{key} {what}.")
+            if name not in present:
+                found = find(name, source.names, source.label, f"Set data.{key} to {what}.")
                 raise UserError(f"data.{key} has {quoted(name)}.\nSpell it {quoted(found)}.")
-    features = () if data.features == "auto" else data.features
-    for key, name in (("features", data.target), ("categorical", data.target)):
-        if name in (features if key == "features" else data.categorical):
-            raise UserError(f"data.{key} lists the target, {quoted(name)}.\nTake it off the list.")
-    if data.weight == data.target:
-        raise UserError(f"data.weight is the target, {quoted(data.target)}.\nName another column.")
+        if key != "target" and data.target in names:
+            raise UserError(f"data.{key} has the target, {quoted(data.target)}.\nTake it out.")
     needs: dict[str, Need] = dict.fromkeys(data.categorical, "levels")
     return needs | {name: "number" for name in (data.target, data.weight) if name}
 
