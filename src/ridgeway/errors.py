@@ -19,6 +19,15 @@ def listed(items: Sequence[object], limit: int = 8) -> str:
     return shown if len(items) <= limit else f"{shown} and {len(items) - limit:,} more"
 
 
+def quoted_list(items: Iterable[object], limit: int = 8) -> str:
+    return listed([quoted(item) for item in items], limit)
+
+
+def in_words(key: str) -> str:
+    """Return a key such as `elastic_net` as it reads in a sentence."""
+    return key.replace("_", " ")
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
@@ -31,4 +40,4 @@ def nearest(name: str, choices: Iterable[str]) -> str:
     close = get_close_matches(name.casefold(), by_folded, n=1)
     if close:
         return f"The nearest is {quoted(by_folded[close[0]])}."
-    return f"There are: {listed([quoted(choice) for choice in by_folded.values()], 12)}."
+    return f"There are: {quoted_list(by_folded.values(), 12)}."

@@ -33,6 +33,10 @@ def _remove(path: Path) -> None:
     path.unlink(missing_ok=True)
 
 
+def read_if_present(path: Path) -> bytes | None:
+    return path.read_bytes() if path.exists() else None
+
+
 def write_bytes(path: Path, content: bytes) -> None:
     with replacing(path) as scratch:
         scratch.write_bytes(content)

@@ -8,17 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from ridgeway.errors import UserError, counted, listed, quoted
+from ridgeway.errors import UserError, counted, quoted_list
 from ridgeway.export.notes import notes_for
 from ridgeway.files import replacing
 from ridgeway.model.apply import open_for, read_for, rows_for
 from ridgeway.model.fitted import Model
 from ridgeway.settings.sections import Reading
 from ridgeway.table.cells import as_text
-from ridgeway.table.formats import PARQUET_SUFFIXES
 from ridgeway.table.names import fold
 from ridgeway.table.remarks import layout_remarks
-from ridgeway.table.source import Source
+from ridgeway.table.source import PARQUET_SUFFIXES, Source
 
 _ADDED = ("prediction", "lower", "upper", "note")
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
@@ -38,9 +37,9 @@ def write_predictions(
         writer = _Writer(model, half_width, source, scratch, output.suffix.lower(), stack)
         read_for(model, source, reading, writer)
     lines = list(layout_remarks(source))
-    if renamed := [quoted(name) for name in writer.added if name not in _ADDED]:
+    if renamed := [name for name in writer.added if name not in _ADDED]:
         lines.append(
-            f"The table has columns of those names already, so these are {listed(renamed)}."
+            f"The table has columns of those names already, so these are {quoted_list(renamed)}."
         )
     wrote = f"Wrote {counted(writer.rows, 'row')} to {output}, with {100 * level:g}% intervals"
     return [*lines, f"{wrote} and {counted(writer.noted, 'note')}."]

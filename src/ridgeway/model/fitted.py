@@ -78,6 +78,10 @@ class Model:
         )
 
     @property
+    def zero_terms(self) -> list[str]:
+        return [self.terms[index] for index in np.flatnonzero(self.coef == 0)]
+
+    @property
     def highest_level(self) -> float:
         return float(LEVELS[len(self.interval_widths) - 1])
 

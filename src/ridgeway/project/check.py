@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ridgeway.errors import UserError, listed
+from ridgeway.files import read_if_present
 from ridgeway.project import paths
 from ridgeway.project.pipeline import declarations, read_yaml
 from ridgeway.project.tools import committed, dvc
@@ -25,7 +26,7 @@ def check_project(root: Path) -> None:
     fresh = _rerun(root)
     problems: list[str] = []
     for path, content in fresh.items():
-        here = (root / path).read_bytes() if (root / path).exists() else None
+        here = read_if_present(root / path)
         # Both count: a `dvc repro` before the check would have refreshed the working copy.
         versions = {here: str(path)}
         if at_head := committed(root, "HEAD", path):

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ridgeway.errors import UserError, listed, quoted
+from ridgeway.errors import UserError, in_words, listed, quoted
+from ridgeway.files import read_if_present
 from ridgeway.project import paths
 from ridgeway.project.tools import committed, dvc, git
 from ridgeway.records import from_json
@@ -23,7 +24,7 @@ class _Best(msgspec.Struct):
     alpha: float
 
     def __str__(self) -> str:
-        return f"{self.family.replace('_', ' ')}, degree {self.degree}, alpha {self.alpha:.4g}"
+        return f"{in_words(self.family)}, degree {self.degree}, alpha {self.alpha:.4g}"
 
 
 class _Blocks(msgspec.Struct):
@@ -46,9 +47,7 @@ def compare_runs(root: Path, revision: str) -> Iterator[str]:
             "A shallow clone needs `git fetch --unshallow`, and a new project a first commit."
         )
     old = _load(lambda path: committed(root, revision, path), revision)
-    new = _load(
-        lambda path: (root / path).read_bytes() if (root / path).exists() else None, "The workspace"
-    )
+    new = _load(lambda path: read_if_present(root / path), "The workspace")
     if stale := _changed_since_the_run(root):
         raise UserError(f"{listed(stale)} changed since the last run.\nRun `dvc repro` first.")
 
@@ -77,9 +76,10 @@ def _changed_since_the_run(root: Path) -> list[str]:
     stages = json.loads(dvc(root, "status", "--json", str(paths.PIPELINE))).values()
     entries = [entry for stage in stages for entry in stage if isinstance(entry, dict)]
     states = [state for entry in entries for state in entry.get("changed deps", {}).items()]
-    made = (paths.WORK, paths.RESULTS, paths.METRICS)
     edited = {name for name, state in states if state not in ("deleted", "not in cache")}
-    return sorted(name for name in edited if not any(map(Path(name).is_relative_to, made)))
+    return sorted(
+        name for name in edited if not any(map(Path(name).is_relative_to, paths.OUTPUT_FOLDERS))
+    )
 
 
 def _load(read: Callable[[Path], bytes | None], label: str) -> _Run:

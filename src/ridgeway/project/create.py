@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ridgeway.errors import UserError, listed
-from ridgeway.files import replacing, write_bytes
+from ridgeway.files import read_if_present, replacing, write_bytes
 from ridgeway.project import paths, template
 from ridgeway.project.params_file import params_text
 from ridgeway.project.tools import dvc, git
@@ -67,8 +67,8 @@ def suggest_settings(
     given = {key: value for key, value in data.items() if key != "drop"}
     settings = parse_settings({"data": as_text({"path": table, **given})}, "the options")
     schema, remarks = ingest(table, settings, None, drop=data.get("drop", ()))
-    roles, kinds = schema.roles, schema.kinds
-    inputs = [n for n in roles.features if kinds[n] != "text" and n not in roles.categorical]
+    roles = schema.roles
+    inputs = schema.numeric_inputs(roles.features)
     training_rows = schema.rows - math.ceil(schema.rows * settings.split.test_size)
     is_too_many = len(roles.features) > _MOST_LISTED and not data.get("drop")
     features = settings.data.features if is_too_many else roles.features
@@ -107,13 +107,9 @@ def _refuse_conflicts(folder: Path, files: Mapping[Path, bytes], table: Path, ho
         return not (folder / path).is_file() or (folder / path).read_bytes() != files.get(path)
 
     # DVC deletes a stage's outputs before running it.
-    outputs = [
-        path
-        for own in (paths.WORK, paths.RESULTS, paths.METRICS)
-        for path in (folder / own).glob("*")
-    ]
+    outputs = [path for own in paths.OUTPUT_FOLDERS for path in (folder / own).glob("*")]
     taken = [folder / path for path in files if (folder / path).exists() and differs(path)]
-    if (folder / home).exists() and table.exists() and not _same(table, folder / home):
+    if (folder / home).exists() and not _same(table, folder / home):
         taken.append(folder / home)
     if taken or outputs:
         raise UserError(
@@ -140,7 +136,7 @@ def _copy(table: Path, destination: Path) -> None:
 
 
 def _add_lines(path: Path, lines: Sequence[str]) -> None:
-    content = path.read_bytes() if path.exists() else b""
+    content = read_if_present(path) or b""
     missing = [line.encode() for line in lines if line.encode() not in content.splitlines()]
     if missing:
         gap = b"\n" if content and not content.endswith(b"\n") else b""

@@ -32,6 +32,7 @@ FINDINGS = RESULTS / "findings.json"
 REPORT = RESULTS / "report.html"
 
 METRICS = Path("metrics")
+OUTPUT_FOLDERS = WORK, RESULTS, METRICS
 
 
 def model(name: str) -> Path:

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from ridgeway.files import write_bytes
+from ridgeway.files import read_if_present, write_bytes
 from ridgeway.project import paths, template
 from ridgeway.project.pins import CODE_PIN, PIN
 from ridgeway.project.tools import committed
@@ -16,7 +16,7 @@ def upgrade_project(root: Path) -> None:
     files[paths.REQUIREMENTS] = _repinned(root / paths.REQUIREMENTS, is_checkout).encode()
     changed = False
     for path, content in files.items():
-        old = (root / path).read_bytes() if (root / path).exists() else None
+        old = read_if_present(root / path)
         if old == content:
             continue
         changed = True

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ridgeway.errors import counted, listed
+from ridgeway.errors import counted, in_words, listed
 from ridgeway.model.fitted import Family, Model
 from ridgeway.numerics.sweep import Curve
 from ridgeway.steps.metrics import Metrics
@@ -13,10 +13,6 @@ from ridgeway.steps.results import Account, Finding, OutlierRule, Scaler, Valida
 from ridgeway.terminal import table_text
 
 _SWEEP_ROWS = 8
-
-
-def family_name(family: str) -> str:
-    return family.replace("_", " ")
 
 
 def by_reason(left_out: Mapping[str, str]) -> dict[str, list[str]]:
@@ -45,7 +41,7 @@ def split(account: Account) -> Iterator[str]:
     yield f"Kept {kept:,} of {counted(rows['read'], 'row')}."
     for reason, examples in account.examples.items():
         more = ", ..." if rows[reason] > 3 else ""
-        yield f"Dropped {rows[reason]:,} ({family_name(reason)}): {', '.join(examples[:3])}{more}"
+        yield f"Dropped {rows[reason]:,} ({in_words(reason)}): {', '.join(examples[:3])}{more}"
     if account.scheme == "holdout":
         yield f"Train {rows['train']:,}, validation {rows['validation']:,}, test {rows['test']:,}."
     else:
@@ -95,7 +91,7 @@ def sweep(curves: Sequence[Curve]) -> Iterator[str]:
 def choice(validation: Validation) -> Iterator[str]:
     ratio = f", l1_ratio {validation.l1_ratio:g}" if validation.family == "elastic_net" else ""
     yield (
-        f"{family_name(validation.family).capitalize()}: alpha {validation.alpha:.4g}{ratio} "
+        f"{in_words(validation.family).capitalize()}: alpha {validation.alpha:.4g}{ratio} "
         f"at degree {validation.degree}, validation R² {_score(validation.score.r2)}."
     )
     if len(validation.alpha_by_seed) > 1:
@@ -105,7 +101,7 @@ def choice(validation: Validation) -> Iterator[str]:
 
 def sparse_choice(model: Model, validation: Validation) -> Iterator[str]:
     yield from choice(validation)
-    zeros = [model.terms[index] for index in np.flatnonzero(model.coef == 0)]
+    zeros = model.zero_terms
     yield f"  Zeroed {len(zeros):,} of {counted(len(model.terms), 'term')}" + (
         f": {listed(zeros)}." if zeros else "."
     )
@@ -122,7 +118,7 @@ def test_scores(metrics: Mapping[str, Metrics]) -> Iterator[str]:
         header,
         (
             [
-                family_name(name),
+                in_words(name),
                 _score(own.get("r2")),
                 _interval(own),
                 f"{own['rmse']:.5g}",
@@ -141,7 +137,7 @@ def families(
         ("family", "degree", "alpha", "validation R²", "test R²", "95% interval", ""),
         (
             (
-                family_name(family),
+                in_words(family),
                 str(own.degree),
                 f"{own.alpha:.4g}",
                 _score(own.score.r2),

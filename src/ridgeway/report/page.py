@@ -7,11 +7,11 @@ from typing import NamedTuple
 import jinja2
 import numpy as np
 
-from ridgeway.errors import listed
+from ridgeway.errors import in_words, listed
 from ridgeway.model.fitted import Family, Model
 from ridgeway.numerics.sweep import Curve
 from ridgeway.report import charts
-from ridgeway.report.console import by_reason, family_name
+from ridgeway.report.console import by_reason
 from ridgeway.report.explain import equation_lines, penalty_forms, unused_columns
 from ridgeway.report.plot_data import curve_of
 from ridgeway.steps.metrics import Metrics, test_metrics
@@ -43,9 +43,7 @@ def render_page(run: Run) -> str:
         penalty=penalty_forms(model),
         validation_charts=[_validation_chart(own, run.curves) for own in penalised],
         path_charts=[
-            charts.path_chart(
-                family_name(own.family), curve_of(own, run.curves), own.terms, own.alpha
-            )
+            charts.path_chart(in_words(own.family), curve_of(own, run.curves), own.terms, own.alpha)
             for own in penalised
         ],
         scatter_charts=charts.scatter_charts(validation.actual, validation.predicted),
@@ -78,7 +76,7 @@ def _validation_chart(model: Model, curves: Sequence[Curve]) -> charts.Chart:
     chosen = curve_of(model, curves)
     others = [own for own in curves if own.l1_ratio == model.l1_ratio and own is not chosen]
     unit = " of the log" if model.log_target else ""
-    return charts.validation_chart(family_name(model.family), chosen, others, unit)
+    return charts.validation_chart(in_words(model.family), chosen, others, unit)
 
 
 def _kept(model: Model, validation: Validation) -> list[tuple[str, float, bool]]:
@@ -106,7 +104,7 @@ def _template(name: str) -> jinja2.Template:
     )
     environment.filters |= {
         "number": _number,
-        "words": family_name,
+        "words": in_words,
         "listed": listed,
         "nonzero": np.count_nonzero,
         "grouped": "{:,}".format,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ridgeway.errors import counted, listed, quoted
+from ridgeway.errors import counted, listed, quoted, quoted_list
 from ridgeway.numerics.arrays import Indices, Matrix, Vector, copies, norms, reciprocal
 from ridgeway.numerics.dealing import scramble
 from ridgeway.steps.results import Finding, Scaler
@@ -33,20 +33,16 @@ def check_data(scaler: Scaler, sample: Sample) -> tuple[Finding, ...]:
     return tuple(findings)
 
 
-def _names(names: list[str]) -> str:
-    return listed([quoted(name) for name in names])
-
-
 def _idle_columns(scaler: Scaler) -> Iterator[Finding]:
     encoding = scaler.encoding
     if scaler.empty:
-        text = f"Empty in every training row, so with coefficient 0: {_names([*scaler.empty])}."
+        text = f"Empty in every training row, so with coefficient 0: {quoted_list(scaler.empty)}."
         yield Finding("empty_columns", text)
     flat = [encoding.inputs[index] for index in np.flatnonzero(scaler.deviation == 0)]
     flat = [name for name in flat if name not in scaler.empty]
     flat += [kind.name for kind in encoding.categories if len(kind.shares) == 1]
     if flat:
-        text = f"Constant in the training rows, so with coefficient 0: {_names(flat)}."
+        text = f"Constant in the training rows, so with coefficient 0: {quoted_list(flat)}."
         yield Finding("constant_columns", text)
 
 
@@ -65,7 +61,7 @@ def _levels(scaler: Scaler) -> Iterator[Finding]:
             yield Finding(
                 "similar_levels",
                 f"{quoted(kind.name)} has levels that differ only in case, width or spacing, and "
-                f"they count as different: {_names(alike)}.",
+                f"they count as different: {quoted_list(alike)}.",
             )
 
 

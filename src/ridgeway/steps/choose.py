@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ridgeway.errors import listed, quoted
+from ridgeway.errors import in_words, listed, quoted, quoted_list
 from ridgeway.model.fitted import Family, Model
 from ridgeway.numerics.selection import pick_simplest
 from ridgeway.steps.results import Finding, TestErrors, Validation
@@ -38,12 +38,12 @@ def _too_good(model: Model, validation: Validation) -> Iterator[Finding]:
     """Catch a leak that is no sum of numeric columns: one through a level, a product or a log."""
     if validation.score.r2 > _TOO_GOOD:
         order = np.argsort(-validation.influence, kind="stable")[:3]
-        terms = [quoted(model.terms[index]) for index in order if model.coef[index]]
+        terms = [model.terms[index] for index in order if model.coef[index]]
         yield Finding(
             "leak",
-            f"The model gives {quoted(model.target)} almost exactly, chiefly from {listed(terms)}. "
-            "If those are not known before the target is, the scores mean nothing: take their "
-            "columns off data.features.",
+            f"The model gives {quoted(model.target)} almost exactly, chiefly from "
+            f"{quoted_list(terms)}. If those are not known before the target is, the scores mean "
+            "nothing: take their columns off data.features.",
         )
 
 
@@ -68,7 +68,7 @@ def _findings(
             }
             yield Finding(
                 "alpha_at_edge",
-                f"The best alpha for {listed(families).replace('_', ' ')} is at the edge of the "
+                f"The best alpha for {in_words(listed(families))} is at the edge of the "
                 f"grid: the {end} tried. Extend {' and '.join(keys)}. (If that is auto, it has "
                 f"widened already, and {meaning}.)",
             )

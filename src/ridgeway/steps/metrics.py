@@ -71,7 +71,7 @@ def lasso_metrics(
 ) -> Metrics:
     metrics: Metrics = {}
     for family, model in models.items():
-        zeros = [model.terms[index] for index in np.flatnonzero(model.coef == 0)]
+        zeros = model.zero_terms
         widths = np.cumsum([len(name) + 2 for name in zeros])
         metrics[family] = _choice(validations[family]) | {
             "l1_ratio": model.l1_ratio,

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ridgeway.errors import UserError, listed, quoted
+from ridgeway.errors import UserError, quoted, quoted_list
 from ridgeway.numerics.arrays import Indices, Keys, Mask, Vector
 from ridgeway.numerics.dealing import cut_points, ordered_keys, part_of, scramble
 from ridgeway.records import record
@@ -109,7 +109,7 @@ def row_facts(table: Table, split: SplitSettings) -> RowFacts:
         values = pc.unique(labels(table.partitions[0]([column.name]).column(0))).to_pylist()
         raise UserError(
             f"No usable row has {quoted(split.test_value)} in {quoted(column.name)}.\n"
-            f"Set split.test_value to one of its values: {listed([quoted(v) for v in values])}."
+            f"Set split.test_value to one of its values: {quoted_list(values)}."
         )
     return facts
 

@@ -41,8 +41,8 @@ class _Seen(NamedTuple):
 
 def fit_scaler(table: Table, split: Split, settings: TransformSettings) -> tuple[Scaler, Sample]:
     roles, kinds, features = table.schema.roles, table.schema.kinds, split.account.features
-    levelled = {name for name in features if kinds[name] == "text"} | set(roles.categorical)
-    inputs = [name for name in features if name not in levelled]
+    inputs = table.schema.numeric_inputs(features)
+    levelled = set(features) - set(inputs)
     dates = [name for name in inputs if kinds[name] == "date"]
     sources = [(name, "") for name in features if name in levelled]
     sources += [(name, part) for name in dates for part in CALENDAR]

@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from ridgeway.errors import UserError
 from ridgeway.settings.sections import Reading
-from ridgeway.table.source import Source
+from ridgeway.table.source import PARQUET_SUFFIXES, Source
 
 if TYPE_CHECKING:
     import pandas as pd
 
 TableLike: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 
-PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 

@@ -16,7 +16,7 @@ from ridgeway.table.written import BOOLEAN, TEXT
 # What the caller needs a column to be. Levels are numeric codes if they can be, or else text.
 Need: TypeAlias = Literal["number", "date", "levels", "text"]
 
-_FIX_CELL = "Correct the cell, or list its value under data.missing."
+FIX_CELL = "Correct the cell, or list its value under data.missing."
 _OR_LEVELS = " If the values are levels, list the column under data.categorical."
 
 
@@ -97,7 +97,7 @@ def _infer(
         finding += " like the rest"
     if misfits > 1:
         finding += f" ({misfits:,} such cells)"
-    remedy = _FIX_CELL + (_OR_LEVELS if need is None else "")
+    remedy = FIX_CELL + (_OR_LEVELS if need is None else "")
     return Column(name, "text", TEXT, Fault(first.row, finding, remedy, not is_stray))
 
 

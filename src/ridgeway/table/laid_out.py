@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ridgeway.errors import counted, listed, quoted
+from ridgeway.errors import counted, quoted_list
 from ridgeway.numerics.arrays import Mask
 from ridgeway.table.arrow import to_mask
 from ridgeway.table.cells import as_text
@@ -67,10 +67,10 @@ class LaidOutSource(Source):
                 yield held(last)
             last = batch
         if self._subtotals:
-            labels = [quoted(label) for label in self._subtotals.values()]
+            labels = self._subtotals.values()
             self.skipped["totals"] += len(labels)
             self.remark_once(
-                f"Skipped {counted(len(labels), 'row')} of subtotals: {listed(labels)}."
+                f"Skipped {counted(len(labels), 'row')} of subtotals: {quoted_list(labels)}."
             )
         if last is not None and (last := self._without_foot(last)).num_rows:
             yield held(last)

@@ -9,10 +9,10 @@ from urllib.parse import unquote
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ridgeway.errors import UserError, listed, quoted
+from ridgeway.errors import UserError, quoted_list
 from ridgeway.table.arrow import rows_per_partition
 from ridgeway.table.names import column_names
-from ridgeway.table.source import Part, Source, held
+from ridgeway.table.source import PARQUET_SUFFIXES, Part, Source, held
 
 
 @contextmanager
@@ -96,12 +96,12 @@ class FolderSource(Source):
             if path.is_file()
             if not any(part.startswith(("_", ".")) for part in path.relative_to(folder).parts)
         )
-        files = [path for path in paths if path.suffix.lower() in (".parquet", ".parq", ".pq", "")]
+        files = [path for path in paths if path.suffix.lower() in (*PARQUET_SUFFIXES, "")]
         if not files:
             raise UserError(f"{folder} holds no Parquet files.\nSet data.path to a table.")
         self.remarks.append(f"{len(files):,} Parquet files.")
-        if others := [quoted(path) for path in sorted(set(paths) - set(files))]:
-            self.remarks.append(f"Not Parquet, so not read: {listed(others)}.")
+        if others := sorted(set(paths) - set(files)):
+            self.remarks.append(f"Not Parquet, so not read: {quoted_list(others)}.")
         for relative in files:
             self._add(folder.absolute() / relative, relative, wanted)
 
@@ -121,7 +121,7 @@ class FolderSource(Source):
         if differing := sorted(set(self.names) ^ set(stored_as)):
             raise UserError(
                 f"{self.label}/{relative} and the first file differ in these columns: "
-                f"{listed([quoted(name) for name in differing])}.\nGive all files the same columns."
+                f"{quoted_list(differing)}.\nGive all files the same columns."
             )
         self._parts += row_groups(path, {name: stored_as[name] for name in self.names}, constants)
 

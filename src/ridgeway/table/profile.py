@@ -22,7 +22,7 @@ class Profile:
     high: Vector
     total: Vector
     last: Vector
-    # The first and the last value of a text column in sorted order.
+    # Up to two distinct values of each text column: enough to tell whether it is constant.
     text_ends: dict[int, set[str]]
     first_too_large: dict[int, Cell]
 

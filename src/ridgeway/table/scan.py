@@ -14,7 +14,7 @@ from ridgeway.settings.sections import Reading
 from ridgeway.table.cells import cells_of, typed_batch
 from ridgeway.table.cluster import runner_for
 from ridgeway.table.evidence import Evidence
-from ridgeway.table.infer import Need, infer_columns
+from ridgeway.table.infer import FIX_CELL, Need, infer_columns
 from ridgeway.table.profile import Profile, profile_of
 from ridgeway.table.schema import Column, Fault
 from ridgeway.table.source import Part, Source, held
@@ -132,8 +132,7 @@ def _with_size_faults(columns: tuple[Column, ...], profile: Profile) -> tuple[Co
     for place, cell in profile.first_too_large.items():
         name = quoted(columns[place].name)
         finding = f"{name} holds {cell.text}; the limit is ±{limits.MAGNITUDE:g}"
-        remedy = "Correct the cell, or list its value under data.missing."
-        checked[place] = replace(columns[place], fault=Fault(cell.row, finding, remedy))
+        checked[place] = replace(columns[place], fault=Fault(cell.row, finding, FIX_CELL))
     return tuple(checked)
 
 

@@ -1,5 +1,6 @@
 """What is known about a table once it has been read."""
 
+from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
 from ridgeway.records import record
@@ -62,3 +63,8 @@ class Schema:
     @property
     def kinds(self) -> dict[str, Kind]:
         return {column.name: column.kind for column in self.columns}
+
+    def numeric_inputs(self, features: Iterable[str]) -> list[str]:
+        """Return the features that are scaled and expanded. The others are levels."""
+        kinds, categorical = self.kinds, set(self.roles.categorical)
+        return [name for name in features if kinds[name] != "text" and name not in categorical]

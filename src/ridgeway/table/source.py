@@ -10,6 +10,8 @@ import pyarrow as pa
 from ridgeway.settings.sections import Decimal
 from ridgeway.table.names import column_names
 
+PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
+
 # Loads some consecutive rows, untyped. A part of a folder can be sent to another machine.
 Part: TypeAlias = Callable[[], pa.RecordBatch]
 

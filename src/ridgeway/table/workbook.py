@@ -11,7 +11,7 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ridgeway import limits
-from ridgeway.errors import UserError, listed, quoted
+from ridgeway.errors import UserError, quoted, quoted_list
 from ridgeway.settings.sections import Reading
 from ridgeway.table.arrow import rows_per_partition
 from ridgeway.table.header import HEAD_ROWS, Layout, Line, find_layout, is_numeric
@@ -84,15 +84,15 @@ class WorkbookSource(LaidOutSource):
         if not found:
             raise UserError(f"{self.label} has no sheet with a table.\nExport it again.")
         merit, name, layout, sheet = max(found, key=lambda entry: entry[0])
-        rivals = [quoted(entry[1]) for entry in found if entry[0] == merit]
+        rivals = [entry[1] for entry in found if entry[0] == merit]
         if len(rivals) > 1 and layout.matches:
             raise UserError(
-                f"{self.label} has the columns on several sheets: {listed(rivals)}.\n"
+                f"{self.label} has the columns on several sheets: {quoted_list(rivals)}.\n"
                 "Set data.sheet to the one to read."
             )
-        unread = [quoted(other) for other in sheets if other != name]
+        unread = [other for other in sheets if other != name]
         self.remarks.append(
-            f"Sheet {quoted(name)}" + (f", not {listed(unread)}." if unread else ".")
+            f"Sheet {quoted(name)}" + (f", not {quoted_list(unread)}." if unread else ".")
         )
         rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
         # A cell merged down a column holds its value for each of those rows.
