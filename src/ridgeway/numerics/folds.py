@@ -69,7 +69,10 @@ class Folds:
         width = min(self.basis.size, sum(fold.factor.shape[1] for fold in first))
         trials = 1 if scheme == "holdout" else len(dealings) * len(first)
         self._bytes = 8 * self.basis.size * width * trials
-        self._kept = list(self._trials()) if self._bytes <= _KEEP_TRAINING_BYTES else None
+
+    @cached_property
+    def _kept(self) -> list[Trial] | None:
+        return list(self._trials()) if self._bytes <= _KEEP_TRAINING_BYTES else None
 
     @cached_property
     def held(self) -> list[Sequence[Summary]]:

@@ -96,16 +96,17 @@ def validation_chart(title: str, chosen: Curve, others: Sequence[Curve], unit: s
 
     alphas, rmse = chosen.alphas, errors(chosen)
     se = np.array([chosen.score(index).se for index in range(len(alphas))])
+    rivals = [errors(curve) for curve in others]
     # An overfitted end of the grid can be thousands of times worse; it runs off the chart.
     ceiling = 1.5 * max(rmse.min(), chosen.target_variance**0.5)
-    lowest = min([(rmse - se)[np.argmin(rmse)], *(errors(curve).min() for curve in others)])
-    highest = max([(rmse + se).max(), *(errors(curve).min() for curve in others)])
+    lowest = min([(rmse - se)[np.argmin(rmse)], *(own.min() for own in rivals)])
+    highest = max([(rmse + se).max(), *(own.min() for own in rivals)])
     y = Axis(f"validation RMSE{unit}", lowest, min(highest, ceiling), (BOTTOM, TOP))
     chart = Chart(title, AlphaAxis(alphas), y)
     band = np.append(alphas, alphas[::-1]), np.append(rmse - se, (rmse + se)[::-1])
     chart.line(*band, "band", "± 1 standard error")
     for index, curve in enumerate(others):
-        chart.line(curve.alphas, errors(curve), f"thin c{1 + index % 11}", f"degree {curve.degree}")
+        chart.line(curve.alphas, rivals[index], f"thin c{1 + index % 11}", f"degree {curve.degree}")
     chart.line(alphas, rmse, "line c0", f"degree {chosen.degree}")
     best, one_se = alphas[chosen.pick("best")], alphas[chosen.pick("one_se")]
     chart.upright(best, "mark", f"best: {best:.3g}")

@@ -121,10 +121,10 @@ def _reason(scanned: Scan, place: int) -> str:
     if column.fault:
         return f"mixed: {column.fault.finding}" if column.fault.is_widespread else ""
     if column.kind == "text":
-        return _reason_for_text(scanned.head.column(place).drop_null())
+        return _reason_for_text(scanned.head().column(place).drop_null())
     if column.kind != "number" or profile.low[place] % 1 or profile.high[place] % 1:
         return ""
-    values = to_numpy(scanned.head.column(place))
+    values = to_numpy(scanned.head().column(place))
     values = values[~np.isnan(values)]
     if np.any(values % 1) or len(values) < 2:
         return ""

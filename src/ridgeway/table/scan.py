@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from typing import NamedTuple, Protocol
 
@@ -35,7 +35,8 @@ class Sink(Protocol):
 class Scan(NamedTuple):
     columns: tuple[Column, ...]
     profile: Profile
-    head: pa.RecordBatch
+    # The first rows, typed on demand: only `features: auto` looks at them.
+    head: Callable[[], pa.RecordBatch]
     # The styles that the cells proved, for settling doubts in a later file.
     habits: Reading
 
@@ -104,8 +105,7 @@ def scan(
         if may_end_with_sums and profile.ends_with_sums():
             source.ends_with_sums = True
         elif styles == [column.style for column in columns]:
-            heads = [typed_batch(raw[:HEAD_ROWS], styles, reading.missing) for raw in leading]
-            head = pa.concat_batches(heads)[: min(HEAD_ROWS, profile.rows)]
+            head = cache(partial(_typed_head, leading, styles, reading.missing, profile.rows))
             return Scan(columns, profile, head, _habits(columns, evidence, reading))
         parts = source.parts()
 
@@ -125,6 +125,13 @@ def _examine(styles: Sequence[str], missing: Sequence[str], keep: bool, part: Pa
     typed = pa.record_batch(columns, names=raw.schema.names)
     evidence = [column.evidence() for column in cells]
     return _Examined(evidence, profile_of(typed), (raw, typed) if keep else None)
+
+
+def _typed_head(
+    leading: Sequence[pa.RecordBatch], styles: Sequence[str], missing: Sequence[str], rows: int
+) -> pa.RecordBatch:
+    heads = [typed_batch(raw[:HEAD_ROWS], styles, missing) for raw in leading]
+    return pa.concat_batches(heads)[: min(HEAD_ROWS, rows)]
 
 
 def _with_size_faults(columns: tuple[Column, ...], profile: Profile) -> tuple[Column, ...]:
