@@ -60,6 +60,7 @@ def fit_scaler(table: Table, split: Split, settings: TransformSettings) -> tuple
     work = partial(_look, roles, inputs, sources)
     columns = [*features, *outcome_columns(roles)]
     seen = reduce(_joined, table.map(work, columns, split.roles, is_sampled, label="Measuring"))
+    _check_level_counts(seen)
     if seen.moments.deviation[-1] == 0:
         raise UserError(
             f"{quoted(roles.target)} is {seen.moments.mean[-1]:g} in every training row, so there "
@@ -174,14 +175,19 @@ def _look(
     )
 
 
-def _joined(seen: _Seen, later: _Seen) -> _Seen:
-    for (name, part), counts in seen.levels.items():
-        counts.update(later.levels[name, part])
+def _check_level_counts(seen: _Seen) -> None:
+    for (name, _), counts in seen.levels.items():
         if len(counts) > limits.DISTINCT_LEVELS:
             raise UserError(
                 f"{quoted(name)} has over {limits.DISTINCT_LEVELS:,} distinct values, which is the "
                 "limit.\nTake it off data.features; it can still group rows as split.column."
             )
+
+
+def _joined(seen: _Seen, later: _Seen) -> _Seen:
+    _check_level_counts(seen)
+    for source, counts in seen.levels.items():
+        counts.update(later.levels[source])
     return _Seen(
         pool([seen.moments, later.moments]),
         np.fmin(seen.low, later.low),
