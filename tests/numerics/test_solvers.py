@@ -81,6 +81,19 @@ def test_columns_equal_but_for_rounding_share_their_effect(alpha):
     assert coef[0] == pytest.approx(coef[1], rel=1e-5)
 
 
+def test_ridge_reaches_its_optimum_when_terms_differ_hugely_in_size():
+    random = np.random.default_rng(0)
+    x, y = random.lognormal(0, 2, (100, 3)), random.normal(size=100)
+    terms = PolynomialFeatures(10, include_bias=False).fit_transform(standardised(x))
+
+    def objective(coef, intercept):
+        return np.sum((y - intercept - terms @ coef) ** 2) + coef @ coef
+
+    fit, reference = solve(x, y, 1, degree=10), reference_ridge(10, 1).fit(x, y)[-1]
+    expected = objective(reference.coef_, reference.intercept_)
+    assert objective(fit.coef, fit.intercept) == pytest.approx(expected, rel=1e-6)
+
+
 def test_a_constant_gets_zero_and_tiny_variation_survives():
     steps = np.arange(7.0)
     coef = equation(np.column_stack([np.full(7, 0.1), 1e-12 * steps]), 3 * steps)

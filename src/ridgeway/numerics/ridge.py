@@ -8,8 +8,8 @@ from ridgeway.numerics.problem import Path, Problem, smaller_gram
 # The condition number up to which cross-products still leave nine digits.
 _WELL_CONDITIONED = 1e7
 # Terms that agree this closely differ by the rounding of their inputs, as °C and °F do in float32.
-# Unless the penalty is at least the square of _DAMPING, fitting that gives huge coefficients.
-_INPUT_PRECISION, _DAMPING = 2e-7, 1e-4
+# Unless the penalty is at least _DAMPING for each row, fitting that gives huge coefficients.
+_INPUT_PRECISION, _DAMPING = 2e-7, 1e-8
 
 
 def ridge_path(problem: Problem, alphas: Vector) -> Path:
@@ -43,7 +43,7 @@ def _by_svd(problem: Problem, alphas: Vector) -> Matrix:
     term_side, values, row_side = problem.once(_svd)
     # Each direction is judged against the size of the terms that it combines.
     size = norms(term_side.T * norms(problem.x))
-    is_noise = (values < _INPUT_PRECISION * size) & (alphas[:, None] < (_DAMPING * size) ** 2)
+    is_noise = (values < _INPUT_PRECISION * size) & (alphas[:, None] < _DAMPING * problem.weight)
     is_lost = is_noise | (values < 8 * EPSILON * values[0])
     gains = np.divide(values, values**2 + alphas[:, None], np.zeros(is_lost.shape), where=~is_lost)
     coef: Matrix = (gains * (row_side @ problem.y)) @ term_side.T
