@@ -36,7 +36,7 @@ stages:
     params: [outliers, split]
     outs:
       - data/work/split.parquet
-      - data/work/account.json
+      - data/work/row_counts.json
     metrics:
       - metrics/data.json: {cache: false}
 
@@ -49,7 +49,7 @@ stages:
       - ${data.path}
       - data/work/table.parquet
       - data/work/split.parquet
-      - data/work/account.json
+      - data/work/row_counts.json
     params: [transform]
     outs:
       - data/work/scaler.json
@@ -65,7 +65,7 @@ stages:
       - ${data.path}
       - data/work/table.parquet
       - data/work/split.parquet
-      - data/work/account.json
+      - data/work/row_counts.json
       - data/work/scaler.json
     outs:
       - data/work/summaries.parquet
@@ -80,7 +80,7 @@ stages:
       - data/work/summaries.parquet
     params: [ridge]
     outs:
-      - data/work/ridge_curves.json
+      - data/work/ridge_sweeps.json
     plots:
       - metrics/ridge_sweep.json: {cache: false, template: plots/r2.json, title: Ridge R² against alpha}
 
@@ -93,7 +93,7 @@ stages:
       - data/work/scaler.json
       - data/work/summaries.parquet
       - data/work/sample.parquet
-      - data/work/ridge_curves.json
+      - data/work/ridge_sweeps.json
     params: [select]
     outs:
       - data/results/models/linear.json
@@ -112,10 +112,11 @@ stages:
       - ${data.path}
       - data/work/table.parquet
       - data/work/split.parquet
-      - data/work/account.json
+      - data/work/row_counts.json
       - data/work/scaler.json
       - data/results/models/linear.json
       - data/results/models/ridge.json
+      - data/work/ridge_validation.json
     outs:
       - data/work/ridge_test.json
     metrics:
@@ -130,7 +131,7 @@ stages:
       - ${data.path}
       - data/work/table.parquet
       - data/work/split.parquet
-      - data/work/account.json
+      - data/work/row_counts.json
       - data/work/scaler.json
       - data/work/summaries.parquet
       - data/work/sample.parquet
@@ -138,7 +139,7 @@ stages:
     outs:
       - data/results/models/lasso.json
       - data/results/models/elastic_net.json
-      - data/work/lasso_curves.json
+      - data/work/lasso_sweeps.json
       - data/work/lasso_validation.json
       - data/work/lasso_test.json
       - data/results/plots/lasso_sweep.json
@@ -152,7 +153,7 @@ stages:
       - stages/choose_model.py
       - src/ridgeway
       - requirements.txt
-      - data/work/account.json
+      - data/work/row_counts.json
       - data/work/ridge_validation.json
       - data/work/ridge_test.json
       - data/work/lasso_validation.json
@@ -175,7 +176,7 @@ stages:
       - stages/report.py
       - src/ridgeway
       - requirements.txt
-      - data/work/account.json
+      - data/work/row_counts.json
       - data/work/ridge_validation.json
       - data/work/ridge_test.json
       - data/work/lasso_validation.json
@@ -184,8 +185,8 @@ stages:
       - data/results/models/ridge.json
       - data/results/models/lasso.json
       - data/results/models/elastic_net.json
-      - data/work/ridge_curves.json
-      - data/work/lasso_curves.json
+      - data/work/ridge_sweeps.json
+      - data/work/lasso_sweeps.json
       - data/results/findings.json
       - metrics/best.json
     outs:

@@ -38,8 +38,8 @@ def ridgeway_lasso(x, y, fold, degree):
     @stalls_expected()
     def search():
         summaries = [summarise(variables.compress(fold == k, axis=1), basis) for k in range(5)]
-        curve, _ = sweep_lasso(Folds([summaries], "rotating"), degree, 1.0, "auto")
-        return curve.score(curve.pick("best")).rmse
+        swept, _ = sweep_lasso(Folds([summaries], "rotating"), degree, 1.0, "auto")
+        return swept.score(swept.pick("best")).rmse
 
     return search
 

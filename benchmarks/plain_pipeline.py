@@ -89,11 +89,11 @@ def transform():
     import pandas as pd
     from sklearn.preprocessing import PolynomialFeatures
 
-    scaler = read("scaler.json")
+    preprocessor = read("scaler.json")
     expand = PolynomialFeatures(params("transform")["degrees"][0], include_bias=False, order="F")
     for name in ("train", "test"):
         inputs, target = terms_and_target(f"{name}.parquet")
-        terms = expand.fit_transform((inputs - scaler["mean"]) / scaler["scale"])
+        terms = expand.fit_transform((inputs - preprocessor["mean"]) / preprocessor["scale"])
         frame = pd.DataFrame(terms, columns=expand.get_feature_names_out(), copy=False)
         frame.assign(y=target).to_parquet(f"{name}_terms.parquet")
 

@@ -30,7 +30,7 @@ from ridgeway.numerics.sweep import sweep
 from ridgeway.settings.parse import as_text, parse_settings
 from ridgeway.steps.ingest import ingest_into_memory
 from ridgeway.steps.lasso import sweep_lasso
-from ridgeway.steps.outliers import find_outliers
+from ridgeway.steps.remove_outliers import find_outliers
 from ridgeway.steps.split import split_rows
 
 HERE = Path(__file__).parent

@@ -16,7 +16,7 @@ if os.path.isdir("src/ridgeway"):
 try:
     import msgspec  # noqa: F401
 
-    from ridgeway.startup import without_pandas
+    from ridgeway.runtime.startup import without_pandas
 except ImportError:
     # Calling .venv/bin/dvc does not put that environment's Python on PATH.
     python = os.path.abspath(".venv/bin/python")

@@ -1,22 +1,13 @@
 """Pick among the families by validation error, compare them, and gather the findings."""
 
-from ridgeway.model.file import write_model
-from ridgeway.project import paths, store
 from ridgeway.project.stage import stage
 from ridgeway.report import console
-from ridgeway.steps.choose import choose_model
-from ridgeway.steps.metrics import best_metrics, block_metrics, test_metrics
-from ridgeway.steps.results import Account, Finding
-from ridgeway.terminal import say
+from ridgeway.runtime.terminal import say
+from ridgeway.steps.choose_model import choose_model
+from ridgeway.steps.helpers.metrics import test_metrics
 
-with stage("choose_model"):
-    validations, tests = store.read_validations(), store.read_tests()
-    models = store.read_models(validations)
-    earlier = store.read(paths.DATA_FINDINGS, tuple[Finding, ...])
-    earlier += store.read(paths.ACCOUNT, Account).findings
-    best, findings = choose_model(models, validations, tests, earlier)
-    write_model(paths.model("best"), models[best])
-    store.write(paths.FINDINGS, findings)
-    store.write_metrics("best", best_metrics(best, validations, tests, len(findings)))
-    store.write_metrics("blocks", block_metrics(validations[best], tests[best]))
-    say(*console.families(best, validations, test_metrics(tests)), *console.findings(findings))
+with stage("choose_model") as run:
+    choose_model(run)
+    validations = run.ridge.validations | run.lasso.validations
+    say(*console.families(run.best, validations, test_metrics(run.ridge_tests | run.lasso_tests)))
+    say(*console.findings(run.findings))

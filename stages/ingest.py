@@ -1,12 +1,12 @@
 """Read the user's table into typed columns."""
 
-from ridgeway.project.row_files import TableWriter
 from ridgeway.project.stage import stage
+from ridgeway.project.storage.row_files import TableWriter
+from ridgeway.runtime.terminal import say
 from ridgeway.steps.ingest import ingest
-from ridgeway.terminal import say
 
-with stage("ingest") as settings:
+with stage("ingest") as run:
     with TableWriter() as writer:
-        schema, remarks = ingest(settings.data.path, settings, writer)
+        schema, remarks = ingest(run.settings.data.path, run.settings, writer)
         writer.finish(schema)
     say(*remarks)

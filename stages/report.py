@@ -1,24 +1,22 @@
 """Write the report: one page that works offline."""
 
-from ridgeway.files import write_bytes
-from ridgeway.numerics.sweep import Curve
-from ridgeway.project import paths, store
+from ridgeway.project import paths
 from ridgeway.project.stage import stage
+from ridgeway.project.storage import store
 from ridgeway.report.page import Run, render_page
-from ridgeway.steps.metrics import Metrics
-from ridgeway.steps.results import Account, Finding
-from ridgeway.terminal import say
+from ridgeway.runtime.files import write_bytes
+from ridgeway.runtime.terminal import say
+from ridgeway.steps.helpers.metrics import Metrics
 
-with stage("report"):
-    validations = store.read_validations()
-    run = Run(
-        store.read(paths.ACCOUNT, Account),
-        store.read(paths.RIDGE_CURVES, list[Curve]) + store.read(paths.LASSO_CURVES, list[Curve]),
-        store.read_models(validations),
-        validations,
-        store.read_tests(),
+with stage("report") as run:
+    shown = Run(
+        run.row_counts,
+        run.ridge_sweeps + run.lasso_sweeps,
+        run.ridge.models | run.lasso.models,
+        run.ridge.validations | run.lasso.validations,
+        run.ridge_tests | run.lasso_tests,
         store.read(paths.metrics("best"), Metrics),
-        store.read(paths.FINDINGS, list[Finding]),
+        run.findings,
     )
-    write_bytes(paths.REPORT, render_page(run).encode())
+    write_bytes(paths.REPORT, render_page(shown).encode())
     say(f"The report is {paths.REPORT}.")

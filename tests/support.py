@@ -12,7 +12,7 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from ridgeway.api import fit
 from ridgeway.settings.parse import as_text, parse_settings
 from ridgeway.steps.ingest import ingest_into_memory
-from ridgeway.steps.outliers import find_outliers
+from ridgeway.steps.remove_outliers import find_outliers
 from ridgeway.steps.split import split_rows
 
 ROOT = Path(__file__).parents[1]
@@ -94,9 +94,9 @@ def reference_ridge(degree, alpha):
 def optimality_gap(x, y, coef, intercept, alpha, l1_ratio):
     """Return the worst violation of the elastic net's conditions, as a share of the L1 penalty."""
     residuals = y - intercept - x @ coef
-    pull = (x - x.mean(axis=0)).T @ residuals / len(y) - alpha * (1 - l1_ratio) * coef
+    correlation = (x - x.mean(axis=0)).T @ residuals / len(y) - alpha * (1 - l1_ratio) * coef
     l1 = alpha * l1_ratio
-    off = np.where(coef != 0, np.abs(pull - l1 * np.sign(coef)), np.abs(pull) - l1)
+    off = np.where(coef != 0, np.abs(correlation - l1 * np.sign(coef)), np.abs(correlation) - l1)
     return max(off.max(), abs(residuals.mean())) / l1
 
 

@@ -17,7 +17,7 @@ from sklearn.preprocessing import PolynomialFeatures
 from ridgeway.api import UserError, fit, load_model, save_model
 from ridgeway.export.spreadsheet import to_workbook
 from ridgeway.export.sql import to_sql
-from ridgeway.records import to_json
+from ridgeway.runtime.records import to_json
 from ridgeway.settings.parse import load_yaml, parse_settings
 from ridgeway.settings.sections import Settings
 from tests.support import QUICK, leaves, mixed_table, numeric_table, quick_fit
@@ -51,7 +51,7 @@ def outcome(table, frame, degrees):
 def test_batch_size_plays_no_part(seed, degrees, size):
     frame = mixed_table(130, seed)
     expected = outcome(frame, frame, degrees)
-    with patch("ridgeway.table.frame.rows_per_partition", lambda _: 3 * size):
+    with patch("ridgeway.table.sources.frame.rows_per_partition", lambda _: 3 * size):
         assert outcome(frame, frame, degrees) == pytest.approx(expected, rel=1e-7)
 
 

@@ -9,31 +9,44 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ridgeway.errors import UserError
-from ridgeway.files import write_bytes
 from ridgeway.model.file import read_model, write_model
 from ridgeway.model.fitted import Model
 from ridgeway.numerics.arrays import Indices
-from ridgeway.report import console
-from ridgeway.report.page import Run, render_page, render_summary
+from ridgeway.report import console, page
+from ridgeway.report.page import render_page, render_summary
+from ridgeway.runtime.errors import UserError
+from ridgeway.runtime.files import write_bytes
 from ridgeway.settings.parse import as_text, parse_settings
-from ridgeway.steps import metrics
-from ridgeway.steps.checks import check_data
-from ridgeway.steps.choose import choose_model
-from ridgeway.steps.deliver import Inputs
+from ridgeway.steps.choose_model import choose_model
+from ridgeway.steps.fit_scaler import fit_scaler
+from ridgeway.steps.helpers import metrics
+from ridgeway.steps.helpers.findings import Finding
+from ridgeway.steps.helpers.placement import ROLE_NAMES
+from ridgeway.steps.helpers.run import Run
 from ridgeway.steps.ingest import ingest_into_memory
-from ridgeway.steps.lasso import select_lasso
-from ridgeway.steps.outliers import find_outliers
-from ridgeway.steps.placement import ROLE_NAMES
-from ridgeway.steps.results import Finding
-from ridgeway.steps.ridge import select_ridge, sweep_ridge
-from ridgeway.steps.scaler import fit_scaler
-from ridgeway.steps.scoring import score_on_test_rows
-from ridgeway.steps.split import split_rows
-from ridgeway.steps.transform import summarise_folds
-from ridgeway.table.formats import TableLike
+from ridgeway.steps.lasso import lasso
+from ridgeway.steps.remove_outliers import remove_outliers
+from ridgeway.steps.ridge_sweep import ridge_sweep
+from ridgeway.steps.select import select
+from ridgeway.steps.split import split
+from ridgeway.steps.test_eval import test_eval
+from ridgeway.steps.transform import transform
+from ridgeway.table.sources.formats import TableLike
 
 __all__ = ["Finding", "Model", "Result", "UserError", "fit", "load_model", "save_model"]
+
+# The stages of dvc.yaml between `ingest` and `report`.
+_STEPS = (
+    remove_outliers,
+    split,
+    fit_scaler,
+    transform,
+    ridge_sweep,
+    select,
+    test_eval,
+    lasso,
+    choose_model,
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -45,7 +58,7 @@ class Result:
     findings: tuple[Finding, ...]
     _roles: Indices
     _remarks: tuple[str, ...]
-    _run: Run
+    _run: page.Run
 
     @property
     def roles(self) -> NDArray[np.str_]:
@@ -61,7 +74,7 @@ class Result:
             run.best["family"], run.validations, metrics.test_metrics(run.tests)
         )
         found = console.findings(self.findings)
-        return "\n".join([*self._remarks, *console.split(run.account), *scores, *found])
+        return "\n".join([*self._remarks, *console.split(run.row_counts), *scores, *found])
 
     def _repr_html_(self) -> str:
         return render_summary(self._run)
@@ -86,33 +99,23 @@ def fit(
         given["data"] = data | as_text(named)
     settings = parse_settings(given, "the arguments")
 
-    typed, remarks = ingest_into_memory(table, settings)
-    outliers = find_outliers(typed, settings.outliers, settings.split)
-    split = split_rows(typed, outliers, settings.outliers, settings.split)
-    scaler, sample = fit_scaler(typed, split, settings.transform)
-    inputs = Inputs(summarise_folds(typed, split, scaler), scaler, sample)
-    ridge_curves = sweep_ridge(inputs.folds, scaler.degrees, settings.ridge)
-    ridge = select_ridge(inputs, ridge_curves, settings.select)
-    lasso_curves, lasso = select_lasso(inputs, settings.lasso, settings.select)
-    models, validations = ridge.models | lasso.models, ridge.validations | lasso.validations
-    tests = score_on_test_rows(typed, split, scaler, models)
-    earlier = (*check_data(scaler, sample), *split.account.findings)
-    best, findings = choose_model(models, validations, tests, earlier)
-
-    files = {
-        "data": metrics.data_metrics(split.account),
-        "ridge_sweep": metrics.sweep_metrics(ridge_curves),
-        "select": metrics.select_metrics(validations),
-        "test": metrics.test_metrics({family: tests[family] for family in ridge.models}),
-        "lasso": metrics.lasso_metrics(lasso.models, validations, tests),
-        "best": metrics.best_metrics(best, validations, tests, len(findings)),
-        "blocks": metrics.block_metrics(validations[best], tests[best]),
-    }
-    files = metrics.rounded(files)
-    curves = ridge_curves + lasso_curves
-    run = Run(split.account, curves, models, validations, tests, dict(files["best"]), findings)
-    by_name = {str(family): model for family, model in models.items()} | {"best": models[best]}
-    return Result(files, by_name, findings, split.roles, tuple(remarks), run)
+    run = Run(settings)
+    run.table, remarks = ingest_into_memory(table, settings)
+    for step in _STEPS:
+        step(run)
+    files = metrics.rounded(run.metrics)
+    models = run.ridge.models | run.lasso.models
+    shown = page.Run(
+        run.row_counts,
+        run.ridge_sweeps + run.lasso_sweeps,
+        models,
+        run.ridge.validations | run.lasso.validations,
+        run.ridge_tests | run.lasso_tests,
+        dict(files["best"]),
+        run.findings,
+    )
+    by_name = {str(family): model for family, model in models.items()} | {"best": models[run.best]}
+    return Result(files, by_name, run.findings, run.split.roles, tuple(remarks), shown)
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from ridgeway.errors import UserError, listed, quoted
-from ridgeway.files import refuse_to_overwrite, write_bytes
 from ridgeway.project import paths
-from ridgeway.startup import without_pandas
-from ridgeway.terminal import exit_on_user_error, say
+from ridgeway.runtime.errors import UserError, listed, quoted
+from ridgeway.runtime.files import refuse_to_overwrite, write_bytes
+from ridgeway.runtime.startup import without_pandas
+from ridgeway.runtime.terminal import exit_on_user_error, say
 
 # Options that stand for keys of the `data` section.
 _READING: dict[str, dict[str, Any]] = {
@@ -131,7 +131,7 @@ def _init(options: argparse.Namespace) -> None:
 
     Example: ridgeway init houses.xlsx --target price
     """
-    from ridgeway.project.create import create_project
+    from ridgeway.project.commands.init import create_project
 
     if options.features and options.drop:
         raise UserError("--features and --drop were both given.\nUse one of them.")
@@ -145,8 +145,8 @@ def _predict(options: argparse.Namespace) -> None:
     """
     from ridgeway.export.predictions import write_predictions
     from ridgeway.model.file import read_model
+    from ridgeway.settings.data import Reading
     from ridgeway.settings.parse import parse_options
-    from ridgeway.settings.sections import Reading
 
     path = _model_path(options.model)
     _protect(options.output, options.table, path)
@@ -159,7 +159,7 @@ def _compare(options: argparse.Namespace) -> None:
 
     Example: ridgeway compare main
     """
-    from ridgeway.project.compare import compare_runs
+    from ridgeway.project.commands.compare import compare_runs
     from ridgeway.project.pipeline import project_root
 
     say(*compare_runs(project_root(), options.revision))
@@ -206,7 +206,7 @@ def _check(_: argparse.Namespace) -> None:
 
     Meant for CI. It changes nothing in the project.
     """
-    from ridgeway.project.check import check_project
+    from ridgeway.project.commands.check import check_project
     from ridgeway.project.pipeline import project_root
 
     check_project(project_root())
@@ -217,7 +217,7 @@ def _upgrade(_: argparse.Namespace) -> None:
 
     params.yaml and the table are left alone. The next `dvc repro` reruns everything.
     """
+    from ridgeway.project.commands.upgrade import upgrade_project
     from ridgeway.project.pipeline import project_root
-    from ridgeway.project.upgrade import upgrade_project
 
     upgrade_project(project_root())

@@ -1,17 +1,11 @@
-"""Saving start-up time in Ridgeway's own processes. On a small table, imports are most of it."""
+"""The stage scripts of 0.1.0 call this first, so it is the place to tell them to upgrade."""
 
 import sys
-from importlib.machinery import ModuleSpec
-
-
-class _NoPandas:
-    @staticmethod
-    def find_spec(name: str, *_: object) -> ModuleSpec | None:
-        if name == "pandas":
-            raise ModuleNotFoundError("Ridgeway's own processes do without pandas", name=name)
-        return None
 
 
 def without_pandas() -> None:
-    """Hide pandas. We never use it here, but pyarrow and scikit-learn load it if they find it."""
-    sys.meta_path.insert(0, _NoPandas())
+    """Stop with the remedy. Without this, those scripts say that Ridgeway is not installed."""
+    sys.exit(
+        "This project's stage scripts are from Ridgeway 0.1.0, and a later one is installed.\n"
+        "Run `pip install -r requirements.txt` to go back, or `ridgeway upgrade` to adopt it."
+    )

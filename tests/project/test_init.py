@@ -9,7 +9,7 @@ import yaml
 
 from ridgeway.api import fit
 from ridgeway.cli import main
-from ridgeway.project.create import suggest_settings
+from ridgeway.project.commands.init import suggest_settings
 from tests.project.projects import STAGES, Project
 from tests.support import BOSTON, leaves, mixed_table, numeric_table
 
@@ -124,7 +124,7 @@ def test_an_installed_ridgeway_works_and_upgrades(finished, tmp_path, origin):
     ).read_bytes()
     assert project.repro(**path) == STAGES
 
-    Project(packages).append("ridgeway/limits.py", "# a new release\n")
+    Project(packages).append("ridgeway/runtime/limits.py", "# a new release\n")
     project.set(ridge={"alphas": [1]})
     assert "must not mix" in project.run("dvc", "repro", fails=True, **path)
     project.append("stages/split.py", "# mine\n")

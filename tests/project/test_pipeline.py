@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from ridgeway.api import fit, load_model
-from ridgeway.records import to_json
+from ridgeway.runtime.records import to_json
 from tests.project.projects import BOSTON_PARAMS, STAGES, Project
 from tests.support import BOSTON, ROOT, leaves, mixed_table
 
@@ -80,7 +80,7 @@ def test_a_fresh_clone_diffs_an_edit_and_reruns_only_what_it_must(finished, tmp_
 
 def test_a_code_edit_reruns_everything_to_the_same_bytes(project):
     before = project.outputs()
-    project.append("src/ridgeway/limits.py", "# an edit\n")
+    project.append("src/ridgeway/runtime/limits.py", "# an edit\n")
     assert project.repro() == STAGES
     assert project.outputs() == before
 
@@ -116,7 +116,7 @@ def test_push_and_pull_through_a_local_remote(project, tmp_path):
 
 
 def test_a_queued_experiment_runs_its_own_code_and_params(project):
-    path = project.folder / "src/ridgeway/steps/metrics.py"
+    path = project.folder / "src/ridgeway/steps/helpers/metrics.py"
     code = path.read_text(encoding="utf-8")
     path.write_text(code.replace('"findings": findings,', '"findings": 4242,'), encoding="utf-8")
     project.run(
@@ -194,8 +194,9 @@ def test_compare(project):
 def test_a_stage_declares_all_that_it_reads(finished, tmp_path, name):
     """It must run with nothing but its dependencies, and use no section that DVC does not track."""
     declared = yaml.safe_load((ROOT / "dvc.yaml").read_text(encoding="utf-8"))["stages"][name]
-    script = (ROOT / f"stages/{name}.py").read_text(encoding="utf-8")
-    assert set(re.findall(r"settings\.(\w+)", script)) == set(declared.get("params", []))
+    files = ROOT / f"stages/{name}.py", ROOT / f"src/ridgeway/steps/{name}.py"
+    script = "".join(file.read_text(encoding="utf-8") for file in files if file.exists())
+    assert set(re.findall(r"run\.settings\.(\w+)", script)) == set(declared.get("params", []))
     for path in ["dvc.yaml", "params.yaml", "stages/__init__.py", *declared["deps"]]:
         path = path.replace("${data.path}", BOSTON_PARAMS["data"]["path"])
         (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)

@@ -7,7 +7,7 @@ import pytest
 
 from ridgeway.report.explain import penalty_forms, unused_columns
 from ridgeway.report.plot_data import coefficient_paths
-from ridgeway.terminal import say
+from ridgeway.runtime.terminal import say
 from tests.support import HOSTILE, numeric_table, quick_fit, terms_of
 
 
@@ -40,7 +40,7 @@ def test_users_text_stays_text_and_nothing_is_fetched(tmp_path):
         assert not {"src", "href", "onclick"} & Page(html).attributes
     text = Page(page_of(result, tmp_path)).text
     assert all(name in text for name in [*HOSTILE, "{{ 7 * 7 }}", "<i>unused"])
-    assert "<" not in json.dumps(coefficient_paths([result.models["ridge"]], result._run.curves))
+    assert "<" not in json.dumps(coefficient_paths([result.models["ridge"]], result._run.sweeps))
 
 
 def test_the_terminal_is_not_steered(capsys):

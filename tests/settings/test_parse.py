@@ -1,7 +1,7 @@
 import pytest
 
-from ridgeway.errors import UserError
-from ridgeway.project.params_file import params_text
+from ridgeway.project.commands.params_file import params_text
+from ridgeway.runtime.errors import UserError
 from ridgeway.settings.parse import load_yaml, parse_settings
 from tests.support import HOSTILE, settings_of
 

@@ -8,7 +8,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 from ridgeway.api import UserError, fit
-from ridgeway.records import to_json
+from ridgeway.runtime.records import to_json
 from tests.support import findings, leaves, mixed_table, numeric_table, quick_fit
 
 
@@ -61,7 +61,7 @@ def test_rare_levels_are_pooled_under_the_cap():
 
 
 def test_too_many_distinct_levels_are_refused_in_a_single_partition(monkeypatch):
-    monkeypatch.setattr("ridgeway.limits.DISTINCT_LEVELS", 3)
+    monkeypatch.setattr("ridgeway.runtime.limits.DISTINCT_LEVELS", 3)
     with pytest.raises(UserError, match="'town' has over 3 distinct values"):
         quick_fit(mixed_table())
 

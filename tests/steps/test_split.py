@@ -4,25 +4,25 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ridgeway.errors import UserError
-from ridgeway.steps.placement import Role
+from ridgeway.runtime.errors import UserError
+from ridgeway.steps.helpers.placement import RowRole
 from tests.support import numeric_table, split_of
 
 FRAME = numeric_table(203)
 
 
 def test_stable_test_rows_do_not_move_with_other_settings():
-    plain = split_of(FRAME).roles == Role.TEST
+    plain = split_of(FRAME).roles == RowRole.TEST
     assert plain.sum() == math.ceil(203 * 0.3)
     other = split_of(FRAME, data={"features": ["x1"]}, outliers={"z": 1.5}, split={"folds": None})
-    assert Role.OUTLIER in other.roles
-    assert np.array_equal(other.roles == Role.TEST, plain)
-    assert not np.array_equal(split_of(FRAME, split={"seed": 1}).roles == Role.TEST, plain)
+    assert RowRole.OUTLIER in other.roles
+    assert np.array_equal(other.roles == RowRole.TEST, plain)
+    assert not np.array_equal(split_of(FRAME, split={"seed": 1}).roles == RowRole.TEST, plain)
 
 
 def test_each_seed_deals_even_folds_of_its_own():
     split = split_of(FRAME, split={"fold_seeds": [0, 5]})
-    first, second = split.folds[:, split.roles == Role.TRAIN]
+    first, second = split.folds[:, split.roles == RowRole.TRAIN]
     assert np.ptp(np.bincount(first)) <= 1 and first.max() == 4
     assert 0.1 < np.mean(first == second) < 0.35
 
@@ -34,7 +34,7 @@ def test_groups_stay_together_and_are_no_feature(folds, name):
     split = split_of(frame, data={"features": ["x0", "g"]}, split={"column": "G", "folds": folds})
     placed = frame.assign(role=split.roles, fold=split.folds[0], block=split.blocks).groupby("g")
     assert (placed[["role", "fold", "block"]].nunique() == 1).all(axis=None)
-    assert split.account.features == ("x0",) and "g" in split.account.left_out_columns
+    assert split.row_counts.features == ("x0",) and "g" in split.row_counts.left_out_columns
 
 
 def test_time_cuts_no_date_in_two_and_runs_forward():
@@ -42,8 +42,8 @@ def test_time_cuts_no_date_in_two_and_runs_forward():
     frame = numeric_table(12).assign(day=days)
     split = split_of(frame, split={"method": "time", "column": "day", "folds": 2})
     assert split.folds[0].tolist() == [-1, 2, 1, 0] * 3
-    assert split.roles.tolist() == [Role.TEST, *[Role.TRAIN] * 3] * 3
-    assert "day" in split.account.features
+    assert split.roles.tolist() == [RowRole.TEST, *[RowRole.TRAIN] * 3] * 3
+    assert "day" in split.row_counts.features
 
 
 @pytest.mark.parametrize(
@@ -53,8 +53,8 @@ def test_a_column_marks_the_test_rows(values, marker):
     frame = FRAME.assign(part=[values[n % 4 == 0] for n in range(203)])
     settings = {"method": "column", "column": "part", "test_value": marker}
     split = split_of(frame, split=settings)
-    assert np.flatnonzero(split.roles == Role.TEST).tolist() == list(range(0, 203, 4))
-    assert "part" not in split.account.features
+    assert np.flatnonzero(split.roles == RowRole.TEST).tolist() == list(range(0, 203, 4))
+    assert "part" not in split.row_counts.features
     with pytest.raises(UserError, match=r"split\.test_value"):
         split_of(frame, split=settings | {"test_value": "other"})
 
@@ -67,10 +67,12 @@ def test_every_row_is_accounted_for():
         None,
         None,
     )
-    account = split_of(frame, data={"weight": "w"}, split={"method": "time", "column": "t"}).account
-    rows = dict(account.rows)
+    row_counts = split_of(
+        frame, data={"weight": "w"}, split={"method": "time", "column": "t"}
+    ).row_counts
+    rows = dict(row_counts.rows)
     assert rows.pop("read") == sum(rows.values()) == 203
-    assert account.examples == {
+    assert row_counts.examples == {
         "missing_target": ("row 2", "row 3"),
         "zero_weight": ("row 4",),
         "missing_weight": ("row 5",),
@@ -80,7 +82,7 @@ def test_every_row_is_accounted_for():
 
 def outlier_rows(frame, **data):
     split = split_of(frame, data=data, outliers={"z": 3, "scope": "all"}, split={"folds": 2})
-    return np.flatnonzero(split.roles == Role.OUTLIER).tolist()
+    return np.flatnonzero(split.roles == RowRole.OUTLIER).tolist()
 
 
 def test_flags_have_no_outliers():

@@ -10,7 +10,7 @@ from sklearn.metrics import mean_absolute_error, r2_score, root_mean_squared_err
 
 from ridgeway.api import fit
 from ridgeway.numerics import folds as folds_module
-from ridgeway.steps.placement import Role
+from ridgeway.steps.helpers.placement import RowRole
 from tests.support import (
     BOSTON,
     findings,
@@ -106,7 +106,7 @@ def test_other_seeds_agree_with_scikit_learn(seed):
 def refit_rmse(frame, split, model, forward=False):
     x, y = frame.drop(columns=["y", "t"], errors="ignore").to_numpy(), frame.y.to_numpy()
     errors = []
-    for folds in np.where(split.roles == Role.TRAIN, split.folds, -1):
+    for folds in np.where(split.roles == RowRole.TRAIN, split.folds, -1):
         for fold in range(int(forward), folds.max() + 1):
             train = (folds >= 0) & ((folds < fold) if forward else (folds != fold))
             errors += [
@@ -117,7 +117,7 @@ def refit_rmse(frame, split, model, forward=False):
 
 def with_cell(frame, value):
     frame = frame.copy()
-    frame.iloc[np.flatnonzero(split_of(frame).roles == Role.TRAIN)[3], 1] = value
+    frame.iloc[np.flatnonzero(split_of(frame).roles == RowRole.TRAIN)[3], 1] = value
     return frame
 
 
@@ -251,9 +251,9 @@ def test_the_elastic_net_copes_with_a_target_in_large_units():
 
 def test_auto_starts_at_the_alpha_that_zeroes_everything():
     result = quick_fit(numeric_table(columns=30, noise=3), lasso={"alphas": "auto"})
-    curve = result._run.curves[-1]
-    assert len(curve.alphas) == 100 and curve.alphas[0] == pytest.approx(curve.alphas[-1] / 1000)
-    assert curve.coef_abs_sum[-1] == 0 < curve.coef_abs_sum[-2]
+    swept = result._run.sweeps[-1]
+    assert len(swept.alphas) == 100 and swept.alphas[0] == pytest.approx(swept.alphas[-1] / 1000)
+    assert swept.coef_abs_sum[-1] == 0 < swept.coef_abs_sum[-2]
 
 
 def test_lasso_at_alpha_zero_is_least_squares():

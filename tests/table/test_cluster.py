@@ -9,9 +9,9 @@ import distributed
 import numpy as np
 import pytest
 
-from ridgeway.errors import UserError
+from ridgeway.runtime import cluster as cluster_module
+from ridgeway.runtime.errors import UserError
 from ridgeway.steps import transform
-from ridgeway.table import cluster as cluster_module
 from tests.project.projects import Project
 from tests.support import assert_same_metrics, mixed_table, quick_fit
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ridgeway.errors import UserError
+from ridgeway.runtime.errors import UserError
 from tests.support import read
 
 CLEAN = """\

@@ -6,8 +6,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from ridgeway import limits
-from ridgeway.errors import UserError
+from ridgeway.runtime import limits
+from ridgeway.runtime.errors import UserError
 from tests.support import mixed_table, read
 
 FRAME = mixed_table(60)

@@ -8,16 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from ridgeway.errors import UserError, counted, quoted_list
 from ridgeway.export.notes import notes_for
-from ridgeway.files import replacing
 from ridgeway.model.apply import open_for, read_for, rows_for
 from ridgeway.model.fitted import Model
-from ridgeway.settings.sections import Reading
-from ridgeway.table.cells import as_text
+from ridgeway.runtime.errors import UserError, counted, quoted_list
+from ridgeway.runtime.files import replacing
+from ridgeway.settings.data import Reading
+from ridgeway.table.inference.remarks import layout_remarks
 from ridgeway.table.names import fold
-from ridgeway.table.remarks import layout_remarks
-from ridgeway.table.source import PARQUET_SUFFIXES, Source
+from ridgeway.table.parsing.cells import as_text
+from ridgeway.table.sources.source import PARQUET_SUFFIXES, Source
 
 _ADDED = ("prediction", "lower", "upper", "note")
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
@@ -32,10 +32,10 @@ def write_predictions(
             f"{output} is not a format to write.\nEnd its name in .csv, .tsv or .parquet."
         )
     half_width = model.half_width(level)
-    source, reading = open_for(model, table, reading)
+    source, reading = open_for(model.encoding, model.reading, table, reading)
     with replacing(output) as scratch, ExitStack() as stack:
         writer = _Writer(model, half_width, source, scratch, output.suffix.lower(), stack)
-        read_for(model, source, reading, writer)
+        read_for(model.encoding, model.reading, source, reading, writer)
     lines = list(layout_remarks(source))
     if renamed := [name for name in writer.added if name not in _ADDED]:
         lines.append(
@@ -66,13 +66,13 @@ class _Writer:
         self.rows = self.noted = 0
 
     def write(self, raw: pa.RecordBatch, typed: pa.RecordBatch) -> None:
-        model, rows = self._model, rows_for(self._model, typed)
+        model, rows = self._model, rows_for(self._model.encoding, typed)
         if rows is None:
             return
         values, notes = model.equation_values(rows), notes_for(model, rows)
         added = [model.in_target_units(values), *model.bounds(values, self._half_width), notes]
         # Cells stay as they were, except that Parquet made from text gets real types.
-        kept = typed if self._source.is_laid_out and not self._separator else raw
+        kept = typed if self._source.has_non_data_rows and not self._separator else raw
         batch = pa.record_batch(
             [*kept.columns, *added], names=[*self._source.own_names, *self.added]
         )

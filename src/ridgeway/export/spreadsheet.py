@@ -11,10 +11,10 @@ from typing import Any
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
 
-from ridgeway.errors import UserError
 from ridgeway.model.encoding import CALENDAR, Category
 from ridgeway.model.fitted import Model
 from ridgeway.numerics.polynomial import monomials
+from ridgeway.runtime.errors import UserError
 from ridgeway.table.schema import FALSE, TRUE
 
 _MOST_COLUMNS = 16_384

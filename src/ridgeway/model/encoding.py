@@ -4,7 +4,7 @@ import numpy as np
 
 from ridgeway.numerics.arrays import Indices, Matrix, Vector
 from ridgeway.numerics.polynomial import term_names
-from ridgeway.records import record
+from ridgeway.runtime.records import record
 
 UNSEEN = -1
 MISSING_LEVEL = ""

@@ -6,14 +6,14 @@ from typing import Any
 
 import msgspec
 
-from ridgeway import limits
-from ridgeway.errors import UserError, quoted
-from ridgeway.files import write_bytes
 from ridgeway.model.encoding import CALENDAR, MISSING_LEVEL
 from ridgeway.model.fitted import FORMAT, Family, Model
 from ridgeway.numerics.intervals import LEVELS
 from ridgeway.numerics.polynomial import term_count
-from ridgeway.records import from_json, to_json
+from ridgeway.runtime import limits
+from ridgeway.runtime.errors import UserError, quoted
+from ridgeway.runtime.files import write_bytes
+from ridgeway.runtime.records import from_json, to_json
 
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
 

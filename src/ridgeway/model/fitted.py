@@ -4,17 +4,17 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
-from ridgeway.errors import UserError
 from ridgeway.model.encoding import Encoding, Rows
 from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.intervals import LEVELS
 from ridgeway.numerics.polynomial import expand, term_count, unshift_coefficients
 from ridgeway.numerics.problem import Fit
-from ridgeway.records import record
-from ridgeway.settings.sections import Reading
+from ridgeway.runtime.errors import UserError
+from ridgeway.runtime.records import record
+from ridgeway.settings.data import Reading
 
 if TYPE_CHECKING:
-    from ridgeway.table.formats import TableLike
+    from ridgeway.table.sources.formats import TableLike
 
 FORMAT = 1
 Family: TypeAlias = Literal["linear", "ridge", "lasso", "elastic_net"]
@@ -59,9 +59,10 @@ class Model:
 
     def predict(self, table: "TableLike") -> Vector:
         """Return a prediction for each row of a pandas frame or a file, in the target's units."""
-        from ridgeway.model.apply import predict_table
+        from ridgeway.model.apply import map_rows
 
-        return predict_table(self, table)
+        parts = map_rows(self.encoding, self.reading, table, self.equation_values)
+        return self.in_target_units(np.concatenate(parts))
 
     def equation_values(self, rows: Rows) -> Vector:
         fit = Fit(self.mean, self.scale, self.coef, self.intercept)

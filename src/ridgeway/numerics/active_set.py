@@ -16,28 +16,28 @@ def finish(
     """Return the minimiser of w'Gw/2 - target'w + l1 |w|₁ + l2 |w|²/2, from `start`.
 
     With the signs of the non-zero terms fixed, the objective is quadratic and one Cholesky solve
-    minimises it. Terms that would cross zero leave, and terms that pull harder than l1 enter.
+    minimises it. Terms that would cross zero leave, and terms that correlate beyond l1 enter.
     Every step lowers the objective. It ends when the optimality conditions hold to `tolerance`
     of l1, or as nearly as rounding allows.
     """
     coef = start.copy()
     length = np.sqrt(np.diag(gram))
     for rounds in range(1000 + 50 * len(coef)):
-        pull = target - gram @ coef - l2 * coef
+        correlation = target - gram @ coef - l2 * coef
         slack = tolerance * l1 + 4 * EPSILON * (length @ np.abs(coef)) * length
         signs = np.sign(coef)
         is_zero = signs == 0
-        excess = np.abs(pull - l1 * signs) - l1 * is_zero > slack
+        excess = np.abs(correlation - l1 * signs) - l1 * is_zero > slack
         if not excess.any():
             return coef
         if rounds < _EAGER_ROUNDS or not (excess & ~is_zero).any():
-            signs += np.sign(pull) * (excess & is_zero)
+            signs += np.sign(correlation) * (excess & is_zero)
         active = np.flatnonzero(signs)
         hessian = gram.take(active, axis=0).take(active, axis=1)
         hessian.flat[:: len(active) + 1] += l2
         # More damping keeps rounding from moving dependent terms; less copes with nearly dependent.
         damping = 1e-8 if rounds < _EAGER_ROUNDS else 1e-14
-        downhill = (pull - l1 * signs)[active]
+        downhill = (correlation - l1 * signs)[active]
         coef[active] = _descend(hessian, downhill, coef[active], signs[active], damping)
     raise ArithmeticError("the active-set method did not converge")
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from ridgeway.numerics.arrays import Matrix
 from ridgeway.numerics.moments import pool
-from ridgeway.numerics.problem import Path, Problem, squared_errors
+from ridgeway.numerics.problem import CoefPath, Problem, squared_errors
 from ridgeway.numerics.summary import Summary, merge, restandardise
-from ridgeway.parallel import thread_map
+from ridgeway.runtime.parallel import thread_map
 
 R = TypeVar("R")
 
@@ -24,11 +24,11 @@ Scheme: TypeAlias = Literal["rotating", "forward", "holdout"]
 _KEEP_TRAINING_BYTES, _KEEP_ALL_BYTES = 400 * 2**20, 100 * 2**20
 
 
-class Trial:
+class CVSplit:
     """One training set, and the folds held out from it."""
 
-    def __init__(self, parts: Sequence[Summary], dealing: int, held: dict[int, Summary]) -> None:
-        self._parts, self.dealing, self.held = parts, dealing, held
+    def __init__(self, parts: Sequence[Summary], repeat: int, held: dict[int, Summary]) -> None:
+        self._parts, self.repeat, self.held = parts, repeat, held
         self._problems: dict[int, Problem] = {}
         self._training: Summary | None = None
         self._held_factors: list[Matrix] = []
@@ -48,7 +48,7 @@ class Trial:
     def forget_problems(self) -> None:
         self._problems, self._held_factors = {}, []
 
-    def held_errors(self, path: Path, degree: int) -> Matrix:
+    def held_errors(self, path: CoefPath, degree: int) -> Matrix:
         """Return the sums of squared errors, shape (held-out folds, alphas)."""
         if not self._held_factors:
             moments = self.training.moments
@@ -58,44 +58,44 @@ class Trial:
 
 
 class Folds:
-    """The summaries of every fold, for each dealing of the rows into folds."""
+    """The summaries of every fold, for each repeat of the rows into folds."""
 
-    def __init__(self, dealings: Sequence[Sequence[Summary]], scheme: Scheme) -> None:
-        self.dealings, self.scheme = dealings, scheme
-        self.basis = dealings[0][0].basis
-        first = dealings[0]
-        self.everything = Trial(first, 0, {})
-        self.training = Trial(first[:1], 0, {}) if scheme == "holdout" else self.everything
+    def __init__(self, repeats: Sequence[Sequence[Summary]], scheme: Scheme) -> None:
+        self.repeats, self.scheme = repeats, scheme
+        self.basis = repeats[0][0].basis
+        first = repeats[0]
+        self.everything = CVSplit(first, 0, {})
+        self.training = CVSplit(first[:1], 0, {}) if scheme == "holdout" else self.everything
         width = min(self.basis.size, sum(fold.factor.shape[1] for fold in first))
-        trials = 1 if scheme == "holdout" else len(dealings) * len(first)
-        self._bytes = 8 * self.basis.size * width * trials
+        cv_splits = 1 if scheme == "holdout" else len(repeats) * len(first)
+        self._bytes = 8 * self.basis.size * width * cv_splits
 
     @cached_property
-    def _kept(self) -> list[Trial] | None:
-        return list(self._trials()) if self._bytes <= _KEEP_TRAINING_BYTES else None
+    def _kept(self) -> list[CVSplit] | None:
+        return list(self._cv_splits()) if self._bytes <= _KEEP_TRAINING_BYTES else None
 
     @cached_property
     def held(self) -> list[Sequence[Summary]]:
-        """The folds that are ever held out, for each dealing."""
-        return [dealing[self.scheme != "rotating" :] for dealing in self.dealings]
+        """The folds that are ever held out, for each repeat."""
+        return [repeat[self.scheme != "rotating" :] for repeat in self.repeats]
 
     @cached_property
     def held_weights(self) -> Matrix:
-        return np.array([[fold.weight for fold in dealing] for dealing in self.held])
+        return np.array([[fold.weight for fold in repeat] for repeat in self.held])
 
     @cached_property
     def held_variance(self) -> float:
         """The target's variance over the held-out rows: the denominator of their R²."""
         return float(pool([fold.moments for fold in self.held[0]]).deviation[-1] ** 2)
 
-    def map(self, work: Callable[[int, Trial], R], label: str, final: Trial) -> list[R]:
-        """Return `work(position, trial)` for `final` and then for every trial."""
+    def map(self, work: Callable[[int, CVSplit], R], label: str, final: CVSplit) -> list[R]:
+        """Return `work(position, cv_split)` for `final` and then for every split."""
 
-        def numbered() -> Iterator[tuple[int, Trial]]:
+        def numbered() -> Iterator[tuple[int, CVSplit]]:
             yield 0, final
-            yield from enumerate(self._kept or self._trials(), start=1)
+            yield from enumerate(self._kept or self._cv_splits(), start=1)
 
-        def guarded(item: tuple[int, Trial]) -> R:
+        def guarded(item: tuple[int, CVSplit]) -> R:
             # A held-out row far outside the training range may overflow; it then never wins.
             with np.errstate(over="ignore", invalid="ignore"):
                 result = work(*item)
@@ -105,17 +105,17 @@ class Folds:
 
         return list(thread_map(guarded, list(numbered()) if self._kept else numbered(), label))
 
-    def _trials(self) -> Iterator[Trial]:
-        for dealing, folds in enumerate(self.dealings):
+    def _cv_splits(self) -> Iterator[CVSplit]:
+        for repeat, folds in enumerate(self.repeats):
             if self.scheme == "holdout":
-                yield Trial(folds[:1], dealing, dict(enumerate(folds[1:], start=1)))
+                yield CVSplit(folds[:1], repeat, dict(enumerate(folds[1:], start=1)))
             elif self.scheme == "rotating":
                 for fold, others in enumerate(_all_but_each(list(folds), [])):
-                    yield Trial(others, dealing, {fold: folds[fold]})
+                    yield CVSplit(others, repeat, {fold: folds[fold]})
             else:
                 earlier = [folds[0]]
                 for fold in range(1, len(folds)):
-                    yield Trial(earlier, dealing, {fold: folds[fold]})
+                    yield CVSplit(earlier, repeat, {fold: folds[fold]})
                     earlier = [*(earlier if len(earlier) < 8 else [merge(earlier)]), folds[fold]]
 
 

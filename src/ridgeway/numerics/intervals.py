@@ -60,7 +60,7 @@ def conformal_widths(residuals: Matrix, weights: Vector) -> Vector:
     """Return the half-width for each of LEVELS, as far as the residuals can vouch for them.
 
     For n held-out residuals, the ceil(level (n + 1))-th smallest size covers a fresh row with
-    at least that probability. `residuals` is (dealings, rows); a row counts once in all.
+    at least that probability. `residuals` is (repeats, rows); a row counts once in all.
     """
     sizes = np.abs(residuals).ravel()
     order = np.argsort(sizes)

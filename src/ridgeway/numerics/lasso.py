@@ -11,15 +11,15 @@ from sklearn.linear_model import enet_path
 
 from ridgeway.numerics.active_set import finish
 from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector, copies, reciprocal
-from ridgeway.numerics.problem import NEGLIGIBLE, Path, Problem, smaller_gram
+from ridgeway.numerics.problem import NEGLIGIBLE, CoefPath, Problem, smaller_gram
 
-# How far the optimality conditions may be off, as a share of the penalty: for a delivered fit,
+# How far the optimality conditions may be off, as a share of the penalty: for a chosen fit,
 # and for a sweep. A sweep is held closer where few terms make that cheap.
 _EXACT, _CLOSE, _CLOSE_WITH_FEW = 1e-9, 3e-3, 1e-4
 _FEW_TERMS = 120
 # Alphas solved between two checks of the terms outside the working set.
 _RUN = 7
-# A term joins the working set if its pull is on course to reach this share of the penalty.
+# A term joins the working set if its correlation is on course to reach this share of the penalty.
 _NEARLY_IN = 0.95
 # Past this many sweeps, the exact finish is quicker than more coordinate descent.
 _SWEEPS = 50
@@ -49,7 +49,7 @@ def lasso_path(
     *,
     start: Vector | None = None,
     exact: bool = False,
-) -> Path:
+) -> CoefPath:
     """Return the solution for each of the positive, falling `alphas`.
 
     Minimises RSS/2n + alpha l1_ratio |w|₁ + alpha (1 - l1_ratio) |w|²/2. Each run of alphas is
@@ -62,12 +62,12 @@ def lasso_path(
     may_enter = problem.once(_is_no_copy) if l1_ratio == 1 else np.ones(len(x), dtype=bool)
     coef = np.zeros(len(x)) if start is None else start * may_enter
     bounds = alphas * l1_ratio * problem.weight
-    pull, trend = x @ (y - coef @ x), np.zeros(len(x))
+    correlation, trend = x @ (y - coef @ x), np.zeros(len(x))
     runs = []
     length = _RUN if len(x) > _FEW_TERMS else 5 * _RUN
     for first in range(0, len(alphas), length):
         run = slice(first, first + length)
-        expected = pull + trend * (bounds[run][-1] - bounds[max(first - 1, 0)])
+        expected = correlation + trend * (bounds[run][-1] - bounds[max(first - 1, 0)])
         is_likely = (np.abs(expected) > _NEARLY_IN * bounds[run][-1]) | (len(x) <= _FEW_TERMS)
         is_working = (coef != 0) | (is_likely & may_enter)
         while True:
@@ -75,17 +75,19 @@ def lasso_path(
             tolerance = (
                 _EXACT if exact else _CLOSE if len(working) > _FEW_TERMS else _CLOSE_WITH_FEW
             )
-            solved, pulls = _solve(
+            solved, correlations = _solve(
                 problem, working, alphas[run], l1_ratio, coef[working], tolerance
             )
-            pulls_harder = (np.abs(pulls) > bounds[run, None] * (1 + tolerance)).any(axis=0)
-            if not (missed := pulls_harder & may_enter & ~is_working).any():
+            exceeds_penalty = (np.abs(correlations) > bounds[run, None] * (1 + tolerance)).any(
+                axis=0
+            )
+            if not (missed := exceeds_penalty & may_enter & ~is_working).any():
                 break
             is_working |= missed
             coef[working] = solved[0]
-        coef[working], pull = solved[-1], pulls[-1]
-        if len(pulls) > 1:
-            trend = (pulls[-1] - pulls[-2]) * reciprocal(np.diff(bounds[run][-2:]))
+        coef[working], correlation = solved[-1], correlations[-1]
+        if len(correlations) > 1:
+            trend = (correlations[-1] - correlations[-2]) * reciprocal(np.diff(bounds[run][-2:]))
         nonzero = solved.any(axis=0)
         runs.append((run, working[nonzero], solved[:, nonzero]))
 
@@ -118,7 +120,7 @@ def _solve(
     start: Vector,
     tolerance: float,
 ) -> tuple[Matrix, Matrix]:
-    """Return the working terms' coefficients, and every term's pull, for each alpha."""
+    """Return the working terms' coefficients, and every term's correlation, for each alpha."""
     x, y = problem.x[working], problem.y
     coef = np.zeros((len(alphas), len(working)))
     if len(working) and y.any():
@@ -142,8 +144,10 @@ def _solve(
                 tol=tolerance / 300,
             )[1].T
         l1, l2 = (alphas * problem.weight * share for share in (l1_ratio, 1 - l1_ratio))
-        pulls = target - coef @ gram - l2[:, None] * coef
-        gaps = (np.abs(pulls - l1[:, None] * np.sign(coef)) - l1[:, None] * (coef == 0)).max(axis=1)
+        correlations = target - coef @ gram - l2[:, None] * coef
+        gaps = (np.abs(correlations - l1[:, None] * np.sign(coef)) - l1[:, None] * (coef == 0)).max(
+            axis=1
+        )
         for index in np.flatnonzero(gaps > tolerance * l1):
             near = coef[index - 1] if index and gaps[index] > _STALLED * l1[index] else coef[index]
             coef[index] = finish(gram, target, l1[index], l2[index], near, tolerance)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ridgeway.numerics.arrays import EPSILON, Matrix, Vector, reciprocal
-from ridgeway.records import record
+from ridgeway.runtime.records import record
 
 
 @record

@@ -8,7 +8,7 @@ import numpy as np
 from ridgeway.numerics.arrays import Indices, Matrix, Vector, norms
 from ridgeway.numerics.polynomial import term_count
 from ridgeway.numerics.summary import Summary
-from ridgeway.records import record
+from ridgeway.runtime.records import record
 
 T = TypeVar("T")
 
@@ -17,7 +17,7 @@ NEGLIGIBLE = 1e-11
 
 
 @record
-class Path:
+class CoefPath:
     """Solutions for several alphas. Terms outside `used` are zero in all of them."""
 
     used: Indices
@@ -92,13 +92,13 @@ class Problem:
         """Return the coefficients for the rows of x, given those for all the model's terms."""
         return coef[self._penalised]
 
-    def complete(self, coef: Matrix, rows: Indices | None = None) -> Path:
+    def complete(self, coef: Matrix, rows: Indices | None = None) -> CoefPath:
         """Return the whole solutions, given coefficients for x, or for these `rows` of it."""
         used = self._penalised if rows is None else self._penalised[rows]
         if len(self._free):
             coef = np.hstack([coef, self._on_free[-1] - coef @ self._on_free[used]])
             used = np.concatenate([used, self._free])
-        return Path(used, coef, self._means[-1] - coef @ self._means[used])
+        return CoefPath(used, coef, self._means[-1] - coef @ self._means[used])
 
 
 def smaller_gram(problem: Problem) -> Matrix:
@@ -119,7 +119,7 @@ def _centre(block: Matrix, ones: Vector) -> tuple[Vector, Matrix]:
     return along / length, centred
 
 
-def squared_errors(path: Path, factor: Matrix, terms: Indices) -> Vector:
+def squared_errors(path: CoefPath, factor: Matrix, terms: Indices) -> Vector:
     """Return each solution's sum of squared errors on the rows behind `factor`.
 
     It is a residual's norm: the cross-product formula would go negative on exact fits.
@@ -129,7 +129,7 @@ def squared_errors(path: Path, factor: Matrix, terms: Indices) -> Vector:
     return norms(residuals) ** 2
 
 
-def fit_at(path: Path, index: int, summary: Summary, degree: int) -> Fit:
+def fit_at(path: CoefPath, index: int, summary: Summary, degree: int) -> Fit:
     """Return one solution of a path fitted to `summary`, in the form that predicts new rows."""
     basis, moments = summary.basis, summary.moments
     coef = np.zeros(term_count(basis.inputs, degree) + basis.indicators)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ridgeway.numerics.arrays import EPSILON, Matrix, Vector, norms
-from ridgeway.numerics.problem import Path, Problem, smaller_gram
+from ridgeway.numerics.problem import CoefPath, Problem, smaller_gram
 
 # The condition number up to which cross-products still leave nine digits.
 _WELL_CONDITIONED = 1e7
@@ -12,7 +12,7 @@ _WELL_CONDITIONED = 1e7
 _INPUT_PRECISION, _DAMPING = 2e-7, 1e-8
 
 
-def ridge_path(problem: Problem, alphas: Vector) -> Path:
+def ridge_path(problem: Problem, alphas: Vector) -> CoefPath:
     """Return the solution for each alpha.
 
     Minimises |y - Xw|² + alpha |w|². With X = U diag(s) V', w = V diag(s / (s² + alpha)) U'y,

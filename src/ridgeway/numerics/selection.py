@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from ridgeway.numerics.arrays import Matrix, Vector, reciprocal
-from ridgeway.records import record
+from ridgeway.runtime.records import record
 
 Rule: TypeAlias = Literal["best", "one_se"]
 
@@ -16,7 +16,7 @@ _HOPELESS = 1e290
 
 @record
 class Score:
-    """One model's held-out errors. Both arrays are (dealings, folds)."""
+    """One model's held-out errors. Both arrays are (repeats, folds)."""
 
     squared_errors: Matrix
     weights: Matrix
@@ -58,7 +58,7 @@ def finite_errors(squared_errors: Matrix) -> Matrix:
 
 
 def standard_error(sums: Matrix, weights: Matrix) -> float:
-    """Return the standard error of sums / weights: across folds, averaged over dealings."""
+    """Return the standard error of sums / weights: across folds, averaged over repeats."""
     folds = sums.shape[1]
     if folds < 2:
         return 0.0

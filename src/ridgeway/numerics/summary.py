@@ -8,7 +8,7 @@ from ridgeway.numerics.arrays import Indices, Matrix, Vector, reciprocal
 from ridgeway.numerics.factor import compress
 from ridgeway.numerics.moments import Moments, measure, pool
 from ridgeway.numerics.polynomial import expand, fill_products, shift_terms, term_count
-from ridgeway.records import record
+from ridgeway.runtime.records import record
 
 
 @record

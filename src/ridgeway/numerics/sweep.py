@@ -6,10 +6,10 @@ from typing import TypeAlias
 import numpy as np
 
 from ridgeway.numerics.arrays import Matrix, Vector
-from ridgeway.numerics.folds import Folds, Trial
-from ridgeway.numerics.problem import Path, Problem, squared_errors
+from ridgeway.numerics.folds import CVSplit, Folds
+from ridgeway.numerics.problem import CoefPath, Problem, squared_errors
 from ridgeway.numerics.selection import Rule, Score, finite_errors, pick_alpha
-from ridgeway.records import record
+from ridgeway.runtime.records import record
 
 AUTO_COUNT = 100
 _WIDENINGS = 2
@@ -18,18 +18,18 @@ _WIDENING_COUNT = 33
 _MILD = 1e-3
 
 # Takes a problem, falling alphas, and that problem's solutions at larger alphas, if any.
-Solver: TypeAlias = Callable[[Problem, Vector, Path | None], Path]
+Solver: TypeAlias = Callable[[Problem, Vector, CoefPath | None], CoefPath]
 
 
 @record
-class Curve:
+class Sweep:
     """How one degree and one kind of penalty score along a grid of rising alphas."""
 
     degree: int
     l1_ratio: float
     alphas: Vector
-    squared_errors: Matrix  # (alphas, dealings, folds)
-    weights: Matrix  # (dealings, folds)
+    squared_errors: Matrix  # (alphas, repeats, folds)
+    weights: Matrix  # (repeats, folds)
     target_variance: float
     train_r2: Vector
     coef_abs_sum: Vector
@@ -42,9 +42,9 @@ class Curve:
     def score(self, index: int) -> Score:
         return Score(self.squared_errors[index], self.weights, self.target_variance)
 
-    def pick(self, rule: Rule, dealings: slice = slice(None)) -> int:
-        """Return the position of the alpha that `rule` picks, by all dealings or by some."""
-        sums, weights = self.squared_errors[:, dealings], self.weights[dealings]
+    def pick(self, rule: Rule, repeats: slice = slice(None)) -> int:
+        """Return the position of the alpha that `rule` picks, by all repeats or by some."""
+        sums, weights = self.squared_errors[:, repeats], self.weights[repeats]
         mse = sums.sum(axis=(1, 2)) / weights.sum()
         best = Score(sums[np.argmin(mse)], weights, self.target_variance)
         if rule == "one_se":
@@ -65,24 +65,24 @@ class _Stretch:
     """The results for some consecutive falling alphas."""
 
     alphas: Vector
-    paths: tuple[Path, ...]  # the whole training set's, then each trial's (if kept)
-    errors: Matrix  # (alphas, dealings, folds)
+    paths: tuple[CoefPath, ...]  # the whole training set's, then each split's (if kept)
+    errors: Matrix  # (alphas, repeats, folds)
 
 
 def sweep(
     folds: Folds, degree: int, l1_ratio: float, alphas: Vector, solve: Solver, *, widen: bool
-) -> tuple[Curve, Callable[[int, int], Path]]:
+) -> tuple[Sweep, Callable[[int, int], CoefPath]]:
     """Score `alphas`, widening an evenly spaced log grid if asked and the best is at an open end.
 
     Also returns `solution(position, index)`: what the solver found for the training set at
-    that position of `Folds.map`, at the curve's alpha of that index. Only sparse fits keep it.
+    that position of `Folds.map`, at the swept's alpha of that index. Only sparse fits keep it.
     """
 
     def score(alphas: Vector, above: _Stretch | None) -> _Stretch:
-        def work(position: int, trial: Trial) -> tuple[Path | None, Matrix]:
+        def work(position: int, cv_split: CVSplit) -> tuple[CoefPath | None, Matrix]:
             known = above.paths[position] if above and l1_ratio else None
-            path = solve(trial.problem(degree), alphas, known)
-            errors = trial.held_errors(path, degree).reshape(-1, len(alphas))
+            path = solve(cv_split.problem(degree), alphas, known)
+            errors = cv_split.held_errors(path, degree).reshape(-1, len(alphas))
             return path if l1_ratio or position == 0 else None, errors
 
         results = folds.map(work, f"Fitting degree {degree}", folds.training)
@@ -91,32 +91,32 @@ def sweep(
         return _Stretch(alphas, paths, errors.T.reshape(len(alphas), *folds.held_weights.shape))
 
     stretches = [score(np.unique(alphas)[::-1], None)]
-    curve = _curve(folds, degree, l1_ratio, stretches)
+    swept = _assembled(folds, degree, l1_ratio, stretches)
     for _ in range(_WIDENINGS if widen else 0):
         reach = (alphas.max() / alphas.min()) ** (_WIDENING_COUNT / (AUTO_COUNT - 1))
         steps = np.arange(1, _WIDENING_COUNT + 1) / _WIDENING_COUNT
-        if curve.open_end < 0:
+        if swept.open_end < 0:
             # An elastic net's grid scales with the target's units, and its squared penalty does
             # not. For a target such as a price, the useful alphas lie many powers of ten lower.
-            reach = max(reach, curve.alphas[0] * (1 - l1_ratio) / _MILD if l1_ratio else 0)
-            stretches.append(score(curve.alphas[0] / reach**steps, stretches[-1]))
-        elif curve.open_end > 0:
-            stretches.insert(0, score(curve.alphas[-1] * reach ** steps[::-1], None))
+            reach = max(reach, swept.alphas[0] * (1 - l1_ratio) / _MILD if l1_ratio else 0)
+            stretches.append(score(swept.alphas[0] / reach**steps, stretches[-1]))
+        elif swept.open_end > 0:
+            stretches.insert(0, score(swept.alphas[-1] * reach ** steps[::-1], None))
         else:
             break
-        curve = _curve(folds, degree, l1_ratio, stretches)
+        swept = _assembled(folds, degree, l1_ratio, stretches)
 
     places = [(part, row) for part in stretches for row in range(len(part.alphas))][::-1]
 
-    def solution(position: int, index: int) -> Path:
+    def solution(position: int, index: int) -> CoefPath:
         stretch, row = places[index]
         path = stretch.paths[position]
-        return Path(path.used, path.coef[row : row + 1], path.level[row : row + 1])
+        return CoefPath(path.used, path.coef[row : row + 1], path.level[row : row + 1])
 
-    return curve, solution
+    return swept, solution
 
 
-def _curve(folds: Folds, degree: int, l1_ratio: float, stretches: Sequence[_Stretch]) -> Curve:
+def _assembled(folds: Folds, degree: int, l1_ratio: float, stretches: Sequence[_Stretch]) -> Sweep:
     training, problem = folds.training.training, folds.training.problem(degree)
     terms = folds.basis.model_terms(degree)
     paths = [stretch.paths[0] for stretch in stretches]
@@ -124,7 +124,7 @@ def _curve(folds: Folds, degree: int, l1_ratio: float, stretches: Sequence[_Stre
     residual = np.concatenate([squared_errors(path, training.factor, terms) for path in paths])
     sizes = np.abs(coef)
     traced = np.sort(np.argsort(-sizes.mean(axis=0) * problem.deviations, kind="stable")[:12])
-    return Curve(
+    return Sweep(
         degree=degree,
         l1_ratio=l1_ratio,
         alphas=np.concatenate([stretch.alphas for stretch in stretches])[::-1],

@@ -3,8 +3,8 @@
 import re
 import sys
 
-from ridgeway.errors import UserError
 from ridgeway.project import paths
+from ridgeway.runtime.errors import UserError
 
 PIN = re.compile(r"^([\w.-]+)==([^\s;#]+)", re.MULTILINE)
 CODE_PIN = re.compile(r"^# Ridgeway \S+, code (\w+)$", re.MULTILINE)
@@ -31,7 +31,7 @@ def check_pins() -> None:
         if module and (installed := _version(module, name)) != pinned:
             differences.append(f"{name} {pinned}, but {installed} is installed")
     if code := CODE_PIN.search(text):
-        from ridgeway.fingerprint import code_fingerprint
+        from ridgeway.runtime.fingerprint import code_fingerprint
 
         if code[1] != code_fingerprint():
             differences.append(f"Ridgeway's code {code[1]}, but {code_fingerprint()} is installed")

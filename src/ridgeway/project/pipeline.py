@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ridgeway.errors import UserError
 from ridgeway.project import paths
+from ridgeway.runtime.errors import UserError
 from ridgeway.settings.parse import load_yaml
 
 

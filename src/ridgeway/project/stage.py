@@ -6,18 +6,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ridgeway.errors import UserError, listed
 from ridgeway.project import paths
 from ridgeway.project.pins import check_pins
 from ridgeway.project.pipeline import Declaration, declarations, read_yaml
+from ridgeway.project.storage import store
+from ridgeway.project.storage.stored_run import StoredRun
+from ridgeway.runtime.errors import UserError, listed
+from ridgeway.runtime.terminal import exit_on_user_error, say
 from ridgeway.settings.parse import parse_settings
-from ridgeway.settings.sections import Settings
-from ridgeway.terminal import exit_on_user_error, say
+from ridgeway.steps.helpers.run import Run
 
 
 @contextmanager
-def stage(name: str) -> Iterator[Settings]:
-    """Run a stage's body with the settings. If it fails, none of its outputs is left.
+def stage(name: str) -> Iterator[Run]:
+    """Run a stage's body on the stored run. If it fails, none of its outputs is left.
 
     DVC records a stage's inputs after it ends. Had they been edited meanwhile, it would file the
     old result under the new inputs, so the stage fails instead.
@@ -30,7 +32,9 @@ def stage(name: str) -> Iterator[Settings]:
         before = _state(declared, params)
         check_pins()
         try:
-            yield settings
+            yield (run := StoredRun(settings))
+            for file, metrics in run.metrics.items():
+                store.write_metrics(file, metrics)
             check_pins()
             after = _state(declared, read_yaml(paths.PARAMS))
             if changed := [key for key in before if before[key] != after[key]]:

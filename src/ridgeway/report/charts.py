@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ridgeway.numerics.arrays import Vector
-from ridgeway.numerics.sweep import Curve
+from ridgeway.numerics.sweep import Sweep
 
 WIDTH, HEIGHT = 420, 280
 LEFT, RIGHT, TOP, BOTTOM = 58, WIDTH - 14, 12, HEIGHT - 42
@@ -90,13 +90,13 @@ class Chart:
             self.legend.append((label, style))
 
 
-def validation_chart(title: str, chosen: Curve, others: Sequence[Curve], unit: str) -> Chart:
-    def errors(curve: Curve) -> Vector:
-        return np.array([curve.score(index).rmse for index in range(len(curve.alphas))])
+def validation_chart(title: str, chosen: Sweep, others: Sequence[Sweep], unit: str) -> Chart:
+    def errors(swept: Sweep) -> Vector:
+        return np.array([swept.score(index).rmse for index in range(len(swept.alphas))])
 
     alphas, rmse = chosen.alphas, errors(chosen)
     se = np.array([chosen.score(index).se for index in range(len(alphas))])
-    rivals = [errors(curve) for curve in others]
+    rivals = [errors(swept) for swept in others]
     # An overfitted end of the grid can be thousands of times worse; it runs off the chart.
     ceiling = 1.5 * max(rmse.min(), chosen.target_variance**0.5)
     lowest = min([(rmse - se)[np.argmin(rmse)], *(own.min() for own in rivals)])
@@ -105,8 +105,8 @@ def validation_chart(title: str, chosen: Curve, others: Sequence[Curve], unit: s
     chart = Chart(title, AlphaAxis(alphas), y)
     band = np.append(alphas, alphas[::-1]), np.append(rmse - se, (rmse + se)[::-1])
     chart.line(*band, "band", "± 1 standard error")
-    for index, curve in enumerate(others):
-        chart.line(curve.alphas, rivals[index], f"thin c{1 + index % 11}", f"degree {curve.degree}")
+    for index, swept in enumerate(others):
+        chart.line(swept.alphas, rivals[index], f"thin c{1 + index % 11}", f"degree {swept.degree}")
     chart.line(alphas, rmse, "line c0", f"degree {chosen.degree}")
     best, one_se = alphas[chosen.pick("best")], alphas[chosen.pick("one_se")]
     chart.upright(best, "mark", f"best: {best:.3g}")
@@ -114,13 +114,13 @@ def validation_chart(title: str, chosen: Curve, others: Sequence[Curve], unit: s
     return chart
 
 
-def path_chart(title: str, curve: Curve, terms: Sequence[str], alpha: float) -> Chart:
+def path_chart(title: str, swept: Sweep, terms: Sequence[str], alpha: float) -> Chart:
     # Scaled by the coefficients near the choice, since unpenalised ones can be enormous.
-    near = curve.traces[curve.alphas >= alpha / 100]
+    near = swept.traces[swept.alphas >= alpha / 100]
     y = Axis("standardised coefficient", near.min(initial=0), near.max(initial=0), (BOTTOM, TOP))
-    chart = Chart(title, AlphaAxis(curve.alphas), y)
-    for index, term in enumerate(curve.traced_terms):
-        chart.line(curve.alphas, curve.traces[:, index], f"line c{index}", terms[term])
+    chart = Chart(title, AlphaAxis(swept.alphas), y)
+    for index, term in enumerate(swept.traced_terms):
+        chart.line(swept.alphas, swept.traces[:, index], f"line c{index}", terms[term])
     chart.upright(alpha, "mark", "chosen")
     return chart
 

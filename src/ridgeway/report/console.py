@@ -5,12 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ridgeway.errors import counted, in_words, listed
 from ridgeway.model.fitted import Family, Model
-from ridgeway.numerics.sweep import Curve
-from ridgeway.steps.metrics import Metrics
-from ridgeway.steps.results import Account, Finding, OutlierRule, Scaler, Validation
-from ridgeway.terminal import table_text
+from ridgeway.numerics.sweep import Sweep
+from ridgeway.runtime.errors import counted, in_words, listed
+from ridgeway.runtime.terminal import table_text
+from ridgeway.steps.helpers.findings import Finding
+from ridgeway.steps.helpers.metrics import Metrics
+from ridgeway.steps.helpers.results import Preprocessor, Validation
+from ridgeway.steps.helpers.row_records import OutlierRule, RowCounts
 
 _SWEEP_ROWS = 8
 
@@ -35,22 +37,22 @@ def outliers(rule: OutlierRule, count: int) -> str:
     )
 
 
-def split(account: Account) -> Iterator[str]:
-    rows = account.rows
+def split(row_counts: RowCounts) -> Iterator[str]:
+    rows = row_counts.rows
     kept = rows["train"] + rows["validation"] + rows["test"]
     yield f"Kept {kept:,} of {counted(rows['read'], 'row')}."
-    for reason, examples in account.examples.items():
+    for reason, examples in row_counts.examples.items():
         more = ", ..." if rows[reason] > 3 else ""
         yield f"Dropped {rows[reason]:,} ({in_words(reason)}): {', '.join(examples[:3])}{more}"
-    if account.scheme == "holdout":
+    if row_counts.scheme == "holdout":
         yield f"Train {rows['train']:,}, validation {rows['validation']:,}, test {rows['test']:,}."
     else:
-        how = "forward in time" if account.scheme == "forward" else "by folds"
+        how = "forward in time" if row_counts.scheme == "forward" else "by folds"
         yield f"Train {rows['train']:,} (validated {how}), test {rows['test']:,}."
-    yield from left_out_columns(account.left_out_columns)
+    yield from left_out_columns(row_counts.left_out_columns)
 
 
-def scaler(learned: Scaler) -> Iterator[str]:
+def preprocessor(learned: Preprocessor) -> Iterator[str]:
     encoding = learned.encoding
     yield f"Scaled {counted(len(encoding.inputs), 'numeric input')}."
     if filled := [encoding.inputs[index] for index in encoding.flagged]:
@@ -59,28 +61,28 @@ def scaler(learned: Scaler) -> Iterator[str]:
         yield f"Levels: {listed(levels)}."
 
 
-def terms(learned: Scaler) -> Iterator[str]:
+def terms(learned: Preprocessor) -> Iterator[str]:
     for degree in learned.degrees:
         names = learned.encoding.term_names(degree)
         yield f"Degree {degree}, {counted(len(names), 'term')}: {listed(names, 9)}."
 
 
-def sweep(curves: Sequence[Curve]) -> Iterator[str]:
-    for curve in curves:
-        best, count = curve.pick("best"), len(curve.alphas)
+def sweep(sweeps: Sequence[Sweep]) -> Iterator[str]:
+    for swept in sweeps:
+        best, count = swept.pick("best"), len(swept.alphas)
         spread = np.linspace(0, count - 1, count if count <= 2 * _SWEEP_ROWS else _SWEEP_ROWS)
         shown = sorted({best, *spread.round().astype(int).tolist()})
-        yield f"Degree {curve.degree}" + (
+        yield f"Degree {swept.degree}" + (
             f", {len(shown)} of {count} alphas" if len(shown) < count else ""
         )
         yield table_text(
             ("alpha", "train R²", "validation R²", "Σ|coef|", ""),
             (
                 (
-                    f"{curve.alphas[index]:.4g}",
-                    _score(curve.train_r2[index]),
-                    _score(curve.score(index).r2),
-                    f"{curve.coef_abs_sum[index]:.5g}",
+                    f"{swept.alphas[index]:.4g}",
+                    _score(swept.train_r2[index]),
+                    _score(swept.score(index).r2),
+                    f"{swept.coef_abs_sum[index]:.5g}",
                     "best" if index == best else "",
                 )
                 for index in shown

@@ -7,22 +7,24 @@ from typing import NamedTuple
 import jinja2
 import numpy as np
 
-from ridgeway.errors import in_words, listed
 from ridgeway.model.fitted import Family, Model
-from ridgeway.numerics.sweep import Curve
+from ridgeway.numerics.sweep import Sweep
 from ridgeway.report import charts
 from ridgeway.report.console import by_reason
 from ridgeway.report.explain import equation_lines, penalty_forms, unused_columns
-from ridgeway.report.plot_data import curve_of
-from ridgeway.steps.metrics import Metrics, test_metrics
-from ridgeway.steps.results import Account, Finding, TestErrors, Validation
+from ridgeway.report.plot_data import sweep_of
+from ridgeway.runtime.errors import in_words, listed
+from ridgeway.steps.helpers.findings import Finding
+from ridgeway.steps.helpers.metrics import Metrics, test_metrics
+from ridgeway.steps.helpers.results import TestErrors, Validation
+from ridgeway.steps.helpers.row_records import RowCounts
 
 
 class Run(NamedTuple):
     """Everything that a finished run has to show."""
 
-    account: Account
-    curves: Sequence[Curve]
+    row_counts: RowCounts
+    sweeps: Sequence[Sweep]
     models: Mapping[Family, Model]
     validations: Mapping[Family, Validation]
     tests: Mapping[Family, TestErrors]
@@ -37,13 +39,13 @@ def render_page(run: Run) -> str:
     sparse = run.models.get("lasso") or run.models.get("elastic_net")
     return _template("page.html.j2").render(
         _summary(run),
-        account=run.account,
-        left_out_columns=by_reason(run.account.left_out_columns),
+        row_counts=run.row_counts,
+        left_out_columns=by_reason(run.row_counts.left_out_columns),
         equation=equation_lines(model, validation.influence),
         penalty=penalty_forms(model),
-        validation_charts=[_validation_chart(own, run.curves) for own in penalised],
+        validation_charts=[_validation_chart(own, run.sweeps) for own in penalised],
         path_charts=[
-            charts.path_chart(in_words(own.family), curve_of(own, run.curves), own.terms, own.alpha)
+            charts.path_chart(in_words(own.family), sweep_of(own, run.sweeps), own.terms, own.alpha)
             for own in penalised
         ],
         scatter_charts=charts.scatter_charts(validation.actual, validation.predicted),
@@ -68,13 +70,13 @@ def _summary(run: Run) -> dict[str, object]:
         "tests": test_metrics(run.tests),
         "best": run.best,
         "findings": run.findings,
-        "rows": run.account.rows,
+        "rows": run.row_counts.rows,
     }
 
 
-def _validation_chart(model: Model, curves: Sequence[Curve]) -> charts.Chart:
-    chosen = curve_of(model, curves)
-    others = [own for own in curves if own.l1_ratio == model.l1_ratio and own is not chosen]
+def _validation_chart(model: Model, sweeps: Sequence[Sweep]) -> charts.Chart:
+    chosen = sweep_of(model, sweeps)
+    others = [own for own in sweeps if own.l1_ratio == model.l1_ratio and own is not chosen]
     unit = " of the log" if model.log_target else ""
     return charts.validation_chart(in_words(model.family), chosen, others, unit)
 

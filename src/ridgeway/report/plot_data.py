@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 
 from ridgeway.model.fitted import Model
-from ridgeway.numerics.sweep import Curve
-from ridgeway.steps.metrics import Metrics, rounded, sweep_metrics
+from ridgeway.numerics.sweep import Sweep
+from ridgeway.steps.helpers.metrics import Metrics, rounded, sweep_metrics
 
 # DVC pastes labels into its page unescaped, so the brackets of a tag become look-alikes.
 _NO_TAGS = str.maketrans("<>", "‹›")
 
 
-def curve_of(model: Model, curves: Sequence[Curve]) -> Curve:
-    return next(c for c in curves if (c.degree, c.l1_ratio) == (model.degree, model.l1_ratio))
+def sweep_of(model: Model, sweeps: Sequence[Sweep]) -> Sweep:
+    return next(c for c in sweeps if (c.degree, c.l1_ratio) == (model.degree, model.l1_ratio))
 
 
-def coefficient_paths(models: Sequence[Model], curves: Sequence[Curve]) -> list[Metrics]:
+def coefficient_paths(models: Sequence[Model], sweeps: Sequence[Sweep]) -> list[Metrics]:
     """Return the most influential coefficients along the grid that each model was chosen from."""
     records = [
         {
@@ -24,13 +24,13 @@ def coefficient_paths(models: Sequence[Model], curves: Sequence[Curve]) -> list[
             "coef": coef,
         }
         for model in models
-        for curve in [curve_of(model, curves)]
-        for alpha, row in zip(curve.alphas, curve.traces, strict=True)
-        for term, coef in zip(curve.traced_terms, row, strict=True)
+        for swept in [sweep_of(model, sweeps)]
+        for alpha, row in zip(swept.alphas, swept.traces, strict=True)
+        for term, coef in zip(swept.traced_terms, row, strict=True)
     ]
     return list(rounded(records))
 
 
-def lasso_scores(curves: Sequence[Curve]) -> list[Metrics]:
-    records = [{"l1_ratio": c.l1_ratio, **row} for c in curves for row in sweep_metrics([c])]
+def lasso_scores(sweeps: Sequence[Sweep]) -> list[Metrics]:
+    records = [{"l1_ratio": c.l1_ratio, **row} for c in sweeps for row in sweep_metrics([c])]
     return list(rounded(records))

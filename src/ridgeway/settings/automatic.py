@@ -4,7 +4,7 @@ import numpy as np
 
 from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.polynomial import term_count
-from ridgeway.settings.sections import Grid, LogRange
+from ridgeway.settings.values import Grid, LogRange
 
 _MOST_TERMS = 750
 _MOST_DEGREE = 3
@@ -19,7 +19,7 @@ def suited_degrees(numeric_inputs: int, rows: int) -> tuple[int, ...]:
 
 
 def suited_fold_seeds(rows: int) -> tuple[int, ...]:
-    """Return several seeds where the dealing of folds can sway the choice, and one otherwise."""
+    """Return several seeds where the repeat of folds can sway the choice, and one otherwise."""
     return (0, 1, 2) if rows <= 2_000 else (0,)
 
 

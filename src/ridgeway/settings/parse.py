@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 import msgspec
 import yaml
 
-from ridgeway.errors import UserError, listed, nearest, quoted
-from ridgeway.settings.sections import Settings, SplitSettings
+from ridgeway.runtime.errors import UserError, listed, nearest, quoted
+from ridgeway.settings.rows import SplitSettings
+from ridgeway.settings.sections import Settings
 
 S = TypeVar("S")
 

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from ridgeway.errors import UserError, quoted
+from ridgeway.runtime.errors import UserError, quoted
 from ridgeway.settings.sections import Settings
-from ridgeway.steps.size import check_size
-from ridgeway.table.formats import TableLike, open_source
+from ridgeway.steps.helpers.size import check_size
+from ridgeway.table.inference.column_roles import assign_roles, needs_of, wanted_names
+from ridgeway.table.inference.remarks import remarks_on
+from ridgeway.table.inference.scan import Sink, raise_faults, scan
 from ridgeway.table.names import find
 from ridgeway.table.partitions import InMemory, Table, folder_table
-from ridgeway.table.remarks import remarks_on
-from ridgeway.table.roles import assign_roles, needs_of, wanted_names
-from ridgeway.table.scan import Sink, raise_faults, scan
 from ridgeway.table.schema import Column, Schema
+from ridgeway.table.sources.formats import TableLike, open_source
 
 
 def ingest(

@@ -4,7 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from ridgeway.errors import UserError, listed, nearest, quoted
+from ridgeway.runtime.errors import UserError, listed, nearest, quoted
 
 
 def tidy(name: str) -> str:

@@ -9,8 +9,8 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from ridgeway.errors import UserError
-from ridgeway.table.cluster import runner_for
+from ridgeway.runtime.cluster import runner_for
+from ridgeway.runtime.errors import UserError
 from ridgeway.table.schema import Schema
 
 R = TypeVar("R")
@@ -49,7 +49,7 @@ class _TypedOnReading:
         return self.raw.rows
 
     def __call__(self, names: Sequence[str]) -> pa.RecordBatch:
-        from ridgeway.table.cells import typed_batch
+        from ridgeway.table.parsing.cells import typed_batch
 
         return typed_batch(self.raw(names), [self.styles[name] for name in names], self.missing)
 
@@ -60,31 +60,37 @@ class Table:
     partitions: Sequence[Partition]
 
     def map(
-        self, work: Callable[..., R], names: Sequence[str], *per_row: np.ndarray, label: str
+        self, work: Callable[..., R], names: Sequence[str], *per_row: np.ndarray | range, label: str
     ) -> Iterator[R]:
         """Yield `work(batch, *per_row)` for each partition, in order.
 
-        The last axis of each `per_row` array is cut to the partition's rows. `work` may run on
-        another machine, so it should return something small.
+        The last axis of each `per_row` array is cut to the partition's rows, and a range
+        becomes an array only then. `work` may run on another machine, so it should return
+        something small.
         """
         names = list(dict.fromkeys(names))
         ends = np.cumsum([partition.rows for partition in self.partitions])
         tasks = [
-            (partition, [array[..., end - partition.rows : end] for array in per_row])
+            (partition, [_cut(values, slice(end - partition.rows, end)) for values in per_row])
             for partition, end in zip(self.partitions, ends, strict=True)
         ]
         run = runner_for(self.schema.folder is not None)
         return run(partial(_on_partition, work, names), tasks, label)
 
 
+def _cut(values: np.ndarray | range, rows: slice) -> np.ndarray | range:
+    return values[rows] if isinstance(values, range) else values[..., rows]
+
+
 def _on_partition(work: Callable[..., R], names: Sequence[str], task: tuple[Partition, Any]) -> R:
     partition, arrays = task
+    arrays = [np.arange(own.start, own.stop) if isinstance(own, range) else own for own in arrays]
     return work(partition(names), *arrays)
 
 
 def folder_table(schema: Schema) -> Table:
     """Return the table that stays in the user's folder of Parquet files."""
-    from ridgeway.table.parquet import FolderSource
+    from ridgeway.table.sources.parquet import FolderSource
 
     assert schema.folder is not None
     styles = {column.name: column.style for column in schema.columns}

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
-from ridgeway.records import record
-from ridgeway.settings.sections import Reading
+from ridgeway.runtime.records import record
+from ridgeway.settings.data import Reading
 
 Kind: TypeAlias = Literal["number", "boolean", "date", "text"]
 
@@ -35,7 +35,7 @@ class Column:
 
 
 @record
-class Roles:
+class ColumnRoles:
     """What each column is for."""
 
     target: str
@@ -46,13 +46,17 @@ class Roles:
     max_levels: int
     # Every other column, with the reason.
     left_out: dict[str, str]
+    # Columns that name a row or a group of rows, whether or not they are features.
+    ids: tuple[str, ...] = ()
+    # Columns that the user declared to be plain numbers, so that nothing is guessed in them.
+    numeric: tuple[str, ...] = ()
 
 
 @record
 class Schema:
     rows: int
     columns: tuple[Column, ...]
-    roles: Roles
+    roles: ColumnRoles
     # Lines of the file that are not rows of the table, counted by their kind.
     skipped: dict[str, int]
     # What a later file from the same source may be assumed to share with this one.

@@ -1,0 +1,1 @@
+"""`init`, `check`, `compare` and `upgrade`."""

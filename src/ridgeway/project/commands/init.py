@@ -1,0 +1,176 @@
+"""`ridgeway init`: a complete DVC project around a table."""
+
+import filecmp
+import math
+import os
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ridgeway.project import paths
+from ridgeway.project.commands import template
+from ridgeway.project.commands.params_file import params_text
+from ridgeway.project.commands.tools import dvc, git
+from ridgeway.report.console import left_out_columns
+from ridgeway.runtime.errors import UserError, listed
+from ridgeway.runtime.files import read_if_present, replacing, write_bytes
+from ridgeway.runtime.terminal import say
+from ridgeway.settings.automatic import suited_degrees, suited_fold_seeds
+from ridgeway.settings.parse import as_text, parse_settings
+from ridgeway.settings.sections import Settings
+from ridgeway.steps.ingest import ingest
+
+_RAW = Path("data/raw")
+# DVC rereads the list after every stage, which for 5,000 names takes longer than the stages do.
+_MOST_LISTED = 1_000
+
+
+def create_project(table: Path, folder: Path, data: Mapping[str, Any]) -> None:
+    """Make the project. Nothing is overwritten, and a run that was cut short can be repeated."""
+    files = template.pipeline_files() | {paths.REQUIREMENTS: template.requirements_text().encode()}
+    home = _home_of(table, folder)
+    settings, left_out, remarks = suggest_settings(table, data)
+    settings = replace(settings, data=replace(settings.data, path=home.as_posix()))
+    files[paths.PARAMS] = params_text(settings, left_out).encode()
+    _refuse_conflicts(folder, files, table, home)
+    say(*remarks, *left_out_columns(left_out))
+
+    folder.mkdir(parents=True, exist_ok=True)
+    shared = template.shared_lines()
+    is_new_repository = _set_up_repositories(folder)
+    for path, lines in shared.items():
+        _add_lines(folder / path, lines)
+    if not (folder / home).exists():
+        _copy(table, folder / home)
+        say(f"Copied the table to {folder / home}. The project reads that copy.")
+    tracking = _keep_out_of_git(folder, home)
+    # Every DVC command fails on a dvc.yaml that lacks its params, so it comes last.
+    for path in sorted(files, key=lambda path: path == paths.PIPELINE):
+        write_bytes(folder / path, files[path])
+
+    ours = [str(path) for path in (*files, *shared, *tracking, ".dvc")]
+    is_committed = is_new_repository and _commit(folder, ours)
+    say(
+        f"Made a project in {folder}, with degrees {listed(settings.transform.degrees)} "
+        f"and fold seeds {listed(settings.split.fold_seeds)}.",
+        *([] if is_committed else ["Commit its files to git: `dvc exp run` needs a first commit."]),
+        "Next: look over params.yaml, then run `dvc repro`"
+        + ("." if folder.samefile(".") else f" in {folder}."),
+    )
+
+
+def suggest_settings(
+    table: Path, data: Mapping[str, Any]
+) -> tuple[Settings, dict[str, str], list[str]]:
+    """Return explicit settings for the table, the columns left out, and what was inferred."""
+    given = {key: value for key, value in data.items() if key != "drop"}
+    settings = parse_settings({"data": as_text({"path": table, **given})}, "the options")
+    schema, remarks = ingest(table, settings, None, drop=data.get("drop", ()))
+    roles = schema.roles
+    inputs = schema.numeric_inputs(roles.features)
+    training_rows = schema.rows - math.ceil(schema.rows * settings.split.test_size)
+    is_too_many = len(roles.features) > _MOST_LISTED and not data.get("drop")
+    features = settings.data.features if is_too_many else roles.features
+    suggested = replace(
+        settings,
+        data=replace(settings.data, features=features, categorical=roles.categorical),
+        split=replace(
+            settings.split,
+            folds=max(2, min(5, training_rows)),
+            fold_seeds=suited_fold_seeds(schema.rows),
+        ),
+        transform=replace(settings.transform, degrees=suited_degrees(len(inputs), schema.rows)),
+    )
+    return suggested, roles.left_out, remarks
+
+
+def _home_of(table: Path, folder: Path) -> Path:
+    """Return the table's path in the project: where it is, or else under data/raw."""
+    if folder.resolve().is_relative_to(table.resolve()):
+        raise UserError(f"{folder} is inside the table {table}.\nChoose another folder with --dir.")
+    place = table.parent.resolve() / table.name
+    if not place.is_relative_to(folder.resolve()) or table.is_symlink():
+        return _RAW / table.resolve().name
+    home = place.relative_to(folder.resolve())
+    if any(
+        own.is_relative_to(home) or home.is_relative_to(own) for own in (paths.WORK, paths.RESULTS)
+    ):
+        raise UserError(
+            f"The project's outputs would go in {table}.\nChoose another folder with --dir."
+        )
+    return home
+
+
+def _refuse_conflicts(folder: Path, files: Mapping[Path, bytes], table: Path, home: Path) -> None:
+    def differs(path: Path) -> bool:
+        return not (folder / path).is_file() or (folder / path).read_bytes() != files.get(path)
+
+    # DVC deletes a stage's outputs before running it.
+    outputs = [path for own in paths.OUTPUT_FOLDERS for path in (folder / own).glob("*")]
+    taken = [folder / path for path in files if (folder / path).exists() and differs(path)]
+    if (folder / home).exists() and not _same(table, folder / home):
+        taken.append(folder / home)
+    if taken or outputs:
+        raise UserError(
+            f"Already there: {listed([*taken, *outputs], 4)}. Nothing was changed.\n"
+            "Choose a new folder with --dir."
+        )
+
+
+def _same(one: Path, other: Path) -> bool:
+    if one.samefile(other) or one.is_dir() != other.is_dir():
+        return one.samefile(other)
+    if one.is_file():
+        return filecmp.cmp(one, other, shallow=False)
+    names = sorted(os.listdir(one))
+    return names == sorted(os.listdir(other)) and all(_same(one / n, other / n) for n in names)
+
+
+def _copy(table: Path, destination: Path) -> None:
+    with replacing(destination) as scratch:
+        for file in (path for path in (table, *table.rglob("*")) if path.is_file()):
+            copy = scratch / file.relative_to(table)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
+
+
+def _add_lines(path: Path, lines: Sequence[str]) -> None:
+    content = read_if_present(path) or b""
+    missing = [line.encode() for line in lines if line.encode() not in content.splitlines()]
+    if missing:
+        gap = b"\n" if content and not content.endswith(b"\n") else b""
+        write_bytes(path, content + gap + b"\n".join(missing) + b"\n")
+
+
+def _set_up_repositories(folder: Path) -> bool:
+    """Set up git and DVC where they are missing. Return whether git has no commit yet."""
+    is_in_git = git(folder, "rev-parse", "--is-inside-work-tree").returncode == 0
+    if not is_in_git or git(folder, "check-ignore", "--quiet", str(paths.PIPELINE)).returncode == 0:
+        made = git(folder, "init", "--quiet")
+        if made.returncode:
+            raise UserError(f"`git init` failed:\n{made.stderr.decode(errors='replace').strip()}")
+    is_top = (folder / ".git").exists()
+    if not (folder / ".dvc").exists():
+        dvc(folder, "init", *([] if is_top else ["--subdir"]))
+    dvc(folder, "config", "core.analytics", "false")
+    dvc(folder, "config", "core.check_update", "false")
+    return is_top and git(folder, "rev-parse", "--verify", "HEAD").returncode != 0
+
+
+def _keep_out_of_git(folder: Path, home: Path) -> list[Path]:
+    """Hand the table to DVC, and return the files that git should hold in its place."""
+    if git(folder, "--literal-pathspecs", "ls-files", "--", str(home)).stdout:
+        say(f"{home} is already in git, so it stays there.")
+        return []
+    dvc(folder, "add", "--no-relink", "--", str(home))
+    candidates = home.with_name(f"{home.name}.dvc"), home.with_name(".gitignore")
+    return [path for path in candidates if (folder / path).exists()]
+
+
+def _commit(folder: Path, files: Sequence[str]) -> bool:
+    steps = ("add",), ("commit", "--message", "Start a Ridgeway project")
+    return all(
+        git(folder, "--literal-pathspecs", *step, "--", *files).returncode == 0 for step in steps
+    )

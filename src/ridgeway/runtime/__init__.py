@@ -1,0 +1,1 @@
+"""What every part needs: errors, limits, safe writes, records, threads and printing."""

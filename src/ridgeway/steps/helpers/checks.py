@@ -1,0 +1,149 @@
+"""Findings about the training rows: constants, duplicates, and a target that leaks."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from ridgeway.numerics.arrays import Indices, Matrix, Vector, copies, norms, reciprocal
+from ridgeway.numerics.keys import scramble
+from ridgeway.runtime.errors import counted, listed, quoted, quoted_list
+from ridgeway.steps.helpers.findings import Finding
+from ridgeway.steps.helpers.results import Preprocessor
+from ridgeway.steps.helpers.sample import Sample
+from ridgeway.table.names import fold
+
+# The share of the target's variance that a sum of features may leave, and still give it away.
+_NEARLY_ALL = 1e-3
+_LEAK_ROWS = 2_000
+
+
+def check_data(preprocessor: Preprocessor, sample: Sample) -> tuple[Finding, ...]:
+    positions = np.flatnonzero(sample.is_training)
+    rows, target = sample.rows.take(positions), sample.target[positions]
+    findings = [*_idle_columns(preprocessor), *_levels(preprocessor)]
+    if len(rows) > 3:
+        values = preprocessor.encoding.prepared(rows, 1)
+        findings += _repeated_rows(values, rows.codes, target, sample.row_numbers[positions])
+        values -= values.mean(axis=1, keepdims=True)
+        inverse = reciprocal(norms(values)) * (preprocessor.deviation > 0)
+        values *= inverse[:, None]
+        findings += _duplicates(preprocessor, values, rows.codes)
+        step = 1 + len(rows) // _LEAK_ROWS
+        findings += _leak(preprocessor, values[:, ::step], inverse, target[::step])
+    return tuple(findings)
+
+
+def _idle_columns(preprocessor: Preprocessor) -> Iterator[Finding]:
+    encoding = preprocessor.encoding
+    if preprocessor.empty:
+        text = "Empty in every training row, so with coefficient 0: "
+        text += f"{quoted_list(preprocessor.empty)}."
+        yield Finding("empty_columns", text)
+    flat = [encoding.inputs[index] for index in np.flatnonzero(preprocessor.deviation == 0)]
+    flat = [name for name in flat if name not in preprocessor.empty]
+    flat += [kind.name for kind in encoding.categories if len(kind.shares) == 1]
+    if flat:
+        text = f"Constant in the training rows, so with coefficient 0: {quoted_list(flat)}."
+        yield Finding("constant_columns", text)
+
+
+def _levels(preprocessor: Preprocessor) -> Iterator[Finding]:
+    for kind in preprocessor.encoding.categories:
+        if kind.is_pooled:
+            yield Finding(
+                "pooled_levels",
+                f"{quoted(kind.name)} has more levels than data.max_levels ({len(kind.levels)}). "
+                f"The rarest, {kind.shares[-1]:.1%} of the rows, share the level (other).",
+            )
+        spellings = defaultdict(list)
+        for level in kind.levels:
+            spellings[fold(level)].append(level)
+        if alike := [level for same in spellings.values() if len(same) > 1 for level in same]:
+            yield Finding(
+                "similar_levels",
+                f"{quoted(kind.name)} has levels that differ only in case, width or spacing, and "
+                f"they count as different: {quoted_list(alike)}.",
+            )
+
+
+def _repeated_rows(
+    values: Matrix, codes: Indices, target: Vector, numbers: Indices
+) -> list[Finding]:
+    hashes = np.zeros(len(target), dtype=np.uint64)
+    for block in (target[None], codes.astype(np.float64), values):
+        bits = block.view(np.uint64)
+        factors = scramble(np.arange(len(block), dtype=np.uint64), 0, 0) | np.uint64(1)
+        hashes = scramble(hashes + factors @ (bits ^ (bits >> np.uint64(32))), 0, 0)
+    _, first, kinds = np.unique(hashes, return_index=True, return_inverse=True)
+    repeats = np.flatnonzero(first[kinds] != np.arange(len(target)))
+    if not len(repeats):
+        return []
+    examples = [
+        f"{numbers[row] + 1} repeats {numbers[first[kinds[row]]] + 1}" for row in repeats[:3]
+    ]
+    text = (
+        f"Of {counted(len(target), 'training row')} checked, {len(repeats):,} repeat an earlier "
+        f"one (row {', '.join(examples)}). If they are copies, the scores are too kind: remove "
+        "them, or group them with split.column."
+    )
+    return [Finding("duplicate_rows", text)]
+
+
+def _duplicates(preprocessor: Preprocessor, unit: Matrix, codes: Indices) -> list[Finding]:
+    """Find inputs that are the same but for their units, and categories with the same groups."""
+    encoding = preprocessor.encoding
+    named = [(encoding.inputs[one], encoding.inputs[other]) for one, other in copies(unit, 3e-4)]
+    known: dict[bytes, str] = {}
+    for kind, own in zip(encoding.categories, codes, strict=True):
+        _, first, levels = np.unique(own, return_index=True, return_inverse=True)
+        twin = known.setdefault(first[levels].tobytes(), kind.name)
+        if twin != kind.name and len(first) > 1:
+            named.append((twin, kind.name))
+    if not named:
+        return []
+    pairs = listed([f"{quoted(one)} and {quoted(other)}" for one, other in named])
+    text = f"These columns carry the same information, so one of each pair will do: {pairs}."
+    return [Finding("duplicate_columns", text)]
+
+
+def _leak(
+    preprocessor: Preprocessor, values: Matrix, units: Vector, target: Vector
+) -> list[Finding]:
+    """Look for inputs whose weighted sum is the target."""
+    values = values - values.mean(axis=1, keepdims=True)
+    centred = target - target.mean()
+    total = centred @ centred
+    chosen = _likely_parts(values, centred)
+    coef, left = _least_squares(values[chosen], centred)
+    if not chosen or left @ left >= _NEARLY_ALL * total:
+        return []
+    matters = np.abs(coef) * norms(values[chosen]) > 0.01 * np.sqrt(total)
+    inputs, relation = preprocessor.encoding.inputs, "sum" if matters.sum() > 1 else "copy"
+    parts = [
+        f"{slope * units[index]:.3g} × {quoted(inputs[index])}"
+        for index, slope in sorted(zip(np.array(chosen)[matters], coef[matters], strict=True))
+    ]
+    text = (
+        f"{quoted(preprocessor.target)} is, or nearly is, a {relation} of "
+        f"other columns: {listed(parts)}. If those are not known before the target is, the scores "
+        "mean nothing: take them off data.features."
+    )
+    return [Finding("leak", text)]
+
+
+def _likely_parts(values: Matrix, target: Vector) -> list[int]:
+    """Return all the inputs if rows are plentiful, or else a few, taking the most useful next."""
+    if len(values) <= min(300, len(target) // 4):
+        return list(range(len(values)))
+    chosen: list[int] = []
+    residual = target
+    while len(chosen) < min(len(target) // 4, 10):
+        chosen.append(int(np.argmax(np.abs(values @ residual))))
+        residual = _least_squares(values[chosen], target)[1]
+    return sorted(set(chosen))
+
+
+def _least_squares(values: Matrix, target: Vector) -> tuple[Vector, Vector]:
+    coef = np.asarray(np.linalg.lstsq(values @ values.T, values @ target, 1e-12)[0], np.float64)
+    return coef, target - coef @ values

@@ -1,0 +1,168 @@
+"""From a chosen degree and alpha to a model, with what its held-out rows say about it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ridgeway.model.fitted import FORMAT, Family, Model, evaluate, in_target_units, original_units
+from ridgeway.numerics.arrays import Indices, Matrix, Vector
+from ridgeway.numerics.folds import CVSplit, Folds
+from ridgeway.numerics.intervals import block_sums, conformal_widths, smearing_factor
+from ridgeway.numerics.keys import checksum
+from ridgeway.numerics.problem import CoefPath, Fit, fit_at
+from ridgeway.numerics.selection import Score, finite_errors, pick_simplest
+from ridgeway.numerics.sweep import Sweep
+from ridgeway.settings.sections import SelectSettings
+from ridgeway.steps.helpers.results import BlockErrors, Preprocessor, Validation
+from ridgeway.steps.helpers.sample import Sample
+
+_PLOTTED_ROWS = 1_500
+_THE_MEAN = CoefPath(np.empty(0, dtype=np.int64), np.empty((1, 0)), np.zeros(1))
+
+
+class Inputs(NamedTuple):
+    """All that fitting needs. None of it grows with the number of rows."""
+
+    folds: Folds
+    preprocessor: Preprocessor
+    sample: Sample
+
+
+class Choice(NamedTuple):
+    family: Family
+    degree: int
+    alpha: float
+    l1_ratio: float
+    open_end: int = 0
+    alpha_by_seed: tuple[tuple[int, float], ...] = ()
+
+
+class Refits(NamedTuple):
+    models: dict[Family, Model]
+    validations: dict[Family, Validation]
+
+    def add(self, model: Model, validation: Validation) -> None:
+        self.models[model.family], self.validations[model.family] = model, validation
+
+
+class _Outcome(NamedTuple):
+    fit: Fit
+    # (held-out folds, 2): the model's squared errors and the mean's.
+    errors: Matrix
+    repeat: int
+    positions: Indices
+    values: Vector
+
+
+def choose(
+    family: Family, sweeps: list[Sweep], seeds: tuple[int, ...], settings: SelectSettings
+) -> tuple[Choice, Sweep, int]:
+    """Return the choice, its sweep and its place there. Sweeps compete at their best alphas."""
+    scores = [swept.score(swept.pick("best")) for swept in sweeps]
+    swept = sweeps[pick_simplest(scores, [swept.degree for swept in sweeps])]
+    index = swept.pick(settings.rule)
+    by_seed = tuple(
+        (seed, float(swept.alphas[swept.pick(settings.rule, slice(repeat, repeat + 1))]))
+        for repeat, seed in enumerate(seeds)
+    )
+    alpha = float(swept.alphas[index])
+    return (
+        Choice(family, swept.degree, alpha, swept.l1_ratio, swept.open_end, by_seed),
+        swept,
+        index,
+    )
+
+
+def refit_model(
+    inputs: Inputs, choice: Choice, solve: Callable[[int, CVSplit], CoefPath], *, refit: bool
+) -> tuple[Model, Validation]:
+    """Fit the final model and each fold's, and predict the sample's rows from the latter."""
+    folds, preprocessor, sample = inputs
+    degree, encoding = choice.degree, preprocessor.encoding
+
+    def work(position: int, cv_split: CVSplit) -> _Outcome:
+        path = solve(position, cv_split)
+        fit = fit_at(path, 0, cv_split.training, degree)
+        errors = [cv_split.held_errors(own, degree).reshape(-1) for own in (path, _THE_MEAN)]
+        positions = np.flatnonzero(np.isin(sample.folds[cv_split.repeat], list(cv_split.held)))
+        values = evaluate(fit, degree, encoding, sample.rows.take(positions))
+        return _Outcome(fit, np.column_stack(errors), cv_split.repeat, positions, values)
+
+    final_set = folds.everything if refit else folds.training
+    final, *outcomes = folds.map(work, f"Refitting {choice.family}", final_set)
+    values = np.full(sample.folds.shape, np.nan)
+    for outcome in outcomes:
+        values[outcome.repeat, outcome.positions] = outcome.values
+    is_held = ~np.isnan(values[0])
+    values, actual, weights = values[:, is_held], sample.target[is_held], sample.weights[is_held]
+    residuals = (np.log(actual) if preprocessor.log_target else actual) - values
+    smearing = 1.0
+    if preprocessor.log_target:
+        is_usual = ~sample.is_outlier[is_held]
+        smearing = smearing_factor(residuals[:, is_usual], weights[is_usual])
+    predicted = in_target_units(values, preprocessor.log_target, smearing)
+
+    terms = encoding.term_names(degree)
+    model = Model(
+        format=FORMAT,
+        family=choice.family,
+        target=preprocessor.target,
+        log_target=preprocessor.log_target,
+        smearing=smearing,
+        degree=degree,
+        alpha=choice.alpha,
+        l1_ratio=choice.l1_ratio,
+        training_weight=final_set.training.weight,
+        target_deviation=float(final_set.training.moments.deviation[-1]),
+        terms=terms,
+        coef=final.fit.coef,
+        intercept=final.fit.intercept,
+        original_units=original_units(final.fit, degree, terms),
+        mean=final.fit.mean,
+        scale=final.fit.scale,
+        encoding=encoding,
+        interval_widths=conformal_widths(residuals, weights),
+        reading=preprocessor.reading,
+    )
+    errors = finite_errors(np.concatenate([outcome.errors for outcome in outcomes]))
+    score, score_of_mean = (
+        Score(own.reshape(folds.held_weights.shape), folds.held_weights, folds.held_variance)
+        for own in errors.T
+    )
+    blocks = sample.blocks[is_held]
+    plotted = slice(None, None, 1 + len(actual) // _PLOTTED_ROWS)
+    validation = Validation(
+        family=choice.family,
+        degree=degree,
+        alpha=choice.alpha,
+        l1_ratio=choice.l1_ratio,
+        score=score,
+        score_of_mean=score_of_mean,
+        open_end=choice.open_end,
+        alpha_by_seed=dict(choice.alpha_by_seed),
+        kept=np.mean([outcome.fit.coef != 0 for outcome in outcomes], axis=0),
+        influence=np.abs(model.coef) * final_set.problem(degree).deviations,
+        held_out=block_errors(
+            checksum(sample.row_numbers[is_held], blocks, actual, weights),
+            float(np.sqrt(np.average(actual**2, weights=weights))),
+            block_sums(blocks, weights),
+            block_sums(blocks, weights * ((actual - predicted) ** 2).mean(axis=0)),
+        ),
+        actual=actual[plotted],
+        predicted=predicted[0, plotted],
+    )
+    return model, validation
+
+
+def block_errors(
+    rows_checksum: int, target_size: float, weights: Vector, squared_errors: Vector
+) -> BlockErrors:
+    """Return the record of the blocks that have rows."""
+    used = weights > 0
+    return BlockErrors(
+        f"x{rows_checksum % 2**64:016x}",
+        target_size,
+        weights[used],
+        finite_errors(squared_errors[used]),
+    )

@@ -1,0 +1,45 @@
+"""What the steps hand to each other."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # A stage loads only the libraries that its own step needs.
+    from ridgeway.model.fitted import Family
+    from ridgeway.numerics.folds import Folds
+    from ridgeway.numerics.sweep import Sweep
+    from ridgeway.settings.sections import Settings
+    from ridgeway.steps.helpers.findings import Finding
+    from ridgeway.steps.helpers.metrics import Metrics
+    from ridgeway.steps.helpers.refit import Refits
+    from ridgeway.steps.helpers.results import Preprocessor, TestErrors
+    from ridgeway.steps.helpers.row_records import Outliers, RowCounts, Split
+    from ridgeway.steps.helpers.sample import Sample
+    from ridgeway.table.partitions import Table
+
+
+class Run:
+    """One run of the pipeline. Each step reads some attributes and sets others.
+
+    `api.fit` keeps them in memory. A stage uses a subclass that keeps them in files.
+    """
+
+    table: "Table"
+    outliers: "Outliers"
+    split: "Split"
+    row_counts: "RowCounts"
+    preprocessor: "Preprocessor"
+    sample: "Sample"
+    data_findings: "tuple[Finding, ...]"
+    folds: "Folds"
+    ridge_sweeps: "list[Sweep]"
+    ridge: "Refits"
+    ridge_tests: "dict[Family, TestErrors]"
+    lasso_sweeps: "list[Sweep]"
+    lasso: "Refits"
+    lasso_tests: "dict[Family, TestErrors]"
+    best: "Family"
+    findings: "tuple[Finding, ...]"
+
+    def __init__(self, settings: "Settings") -> None:
+        self.settings = settings
+        # Keyed like the files in metrics/.
+        self.metrics: dict[str, Metrics | list[Metrics]] = {}

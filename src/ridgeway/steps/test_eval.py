@@ -1,0 +1,110 @@
+"""The pass over the test rows."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from ridgeway.model.encode import encode
+from ridgeway.model.fitted import Family, Model
+from ridgeway.numerics.arrays import Indices, Mask, Matrix
+from ridgeway.numerics.intervals import BLOCKS, block_sums
+from ridgeway.numerics.keys import checksum
+from ridgeway.numerics.moments import Moments, measure, pool
+from ridgeway.numerics.selection import finite_errors
+from ridgeway.steps.helpers.metrics import test_metrics
+from ridgeway.steps.helpers.placement import RowRole, outcome_columns, target_and_weights
+from ridgeway.steps.helpers.refit import block_errors
+from ridgeway.steps.helpers.results import Preprocessor, TestErrors
+from ridgeway.steps.helpers.row_records import OutlierRule, Split
+from ridgeway.steps.helpers.run import Run
+from ridgeway.steps.remove_outliers import z_scores
+from ridgeway.table.partitions import Table
+from ridgeway.table.schema import ColumnRoles
+
+COVERAGE_LEVEL = 0.9
+
+
+def test_eval(run: Run) -> None:
+    """Set `run.ridge_tests`."""
+    run.ridge_tests = score_on_test_rows(run.table, run.split, run.preprocessor, run.ridge.models)
+    run.metrics["test"] = test_metrics(run.ridge_tests)
+
+
+def score_on_test_rows(
+    table: Table, split: Split, preprocessor: Preprocessor, models: Mapping[Family, Model]
+) -> dict[Family, TestErrors]:
+    if not models:
+        return {}
+    roles, rule = table.schema.roles, split.row_counts.outlier_rule
+    work = partial(_score_partition, roles, preprocessor, rule, list(models.values()))
+    columns = preprocessor.encoding.columns + outcome_columns(roles)
+    per_row = split.roles == RowRole.TEST, split.blocks, np.arange(table.schema.rows)
+    parts = list(table.map(work, columns, *per_row, label="Scoring partitions"))
+    sums = np.sum([part[0] for part in parts], axis=0)
+    target = pool([part[1] for part in parts])
+    rows_checksum = sum(part[2] for part in parts)
+
+    (weights, first, second, rows_inside), per_model = sums[:4], sums[4:].reshape(-1, 4, BLOCKS)
+    shift = target.mean[0] - preprocessor.target_mean
+    # Blocks share out the total, whose digits come from the moments and not from this difference.
+    shares = np.maximum(second - 2 * shift * first + shift**2 * weights, 0)
+    totals = target.weight * target.deviation**2
+    of_own_mean = shares * (totals[0] / shares.sum() if shares.any() else 0)
+    return {
+        family: TestErrors(
+            errors=block_errors(
+                rows_checksum,
+                float(np.hypot(target.mean[0], target.deviation[0])),
+                weights,
+                squared,
+            ),
+            of_training_mean=second[weights > 0],
+            of_own_mean=of_own_mean[weights > 0],
+            absolute_error=float(finite_errors(absolute.sum())),
+            covered=float(covered.sum()),
+            inside_limits=None
+            if rule.z is None
+            else (
+                int(rows_inside.sum()),
+                target.weight[1],
+                float(finite_errors(inside.sum())),
+                totals[1],
+            ),
+        )
+        for family, (squared, absolute, covered, inside) in zip(models, per_model, strict=True)
+    }
+
+
+def _score_partition(
+    roles: ColumnRoles,
+    preprocessor: Preprocessor,
+    rule: OutlierRule,
+    models: list[Model],
+    batch: pa.RecordBatch,
+    is_test: Mask,
+    blocks: Indices,
+    row_numbers: Indices,
+) -> tuple[Matrix, Moments, int]:
+    """Return sums for each block, the moments of the target (all, and inside), and a checksum."""
+    batch, blocks = batch.filter(is_test), blocks[is_test].astype(np.intp)
+    rows = encode(batch, preprocessor.encoding)
+    target, weights = target_and_weights(batch, roles)
+    is_inside = np.asarray((np.abs(z_scores(rule, batch)) <= (rule.z or 0)).all(axis=0))
+    centred = target - preprocessor.target_mean
+    summed = [weights, weights * centred, weights * centred**2, is_inside.astype(np.float64)]
+    for model in models:
+        values = model.equation_values(rows)
+        width = model.half_width(min(COVERAGE_LEVEL, model.highest_level))
+        lower, upper = model.bounds(values, width)
+        errors = np.abs(target - model.in_target_units(values))
+        with np.errstate(over="ignore", invalid="ignore"):
+            squared = weights * errors**2
+            is_covered = (lower <= target) & (target <= upper)
+            summed += [squared, weights * errors, weights * is_covered, squared * is_inside]
+    return (
+        np.array([block_sums(blocks, column) for column in summed]),
+        measure(np.array([target, np.where(is_inside, target, np.nan)]), weights),
+        checksum(row_numbers[is_test], blocks, target, weights),
+    )

@@ -1,0 +1,101 @@
+"""Cells of any text: numbers, dates and booleans in all their spellings, and levels."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ridgeway.numerics.arrays import Mask
+from ridgeway.table.arrow import to_mask, to_numpy
+from ridgeway.table.names import fold
+from ridgeway.table.parsing.dates import ORDERS, parse_dates
+from ridgeway.table.parsing.numbers import MARKS, parse_numbers
+from ridgeway.table.parsing.type_counts import FEW_VALUES, Cell, TypeCounts
+from ridgeway.table.schema import FALSE, TRUE
+
+TEXT, BOOLEAN = "text", "boolean"
+
+SPREADSHEET_ERRORS = (
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"),
+)
+# These mean "missing" among numbers, dates and booleans. Among text they are levels.
+MISSING_MARKERS = (
+    *("NA", "N/A", "n.a.", "<NA>", "NaN", "-nan", "NaT", "NULL", "None", "nil", "missing"),
+    *("?", ".", "..", "...", "-", "--", "–", "—", "\\N"),
+)
+
+
+class TextCells:
+    """Any text. Each distinct cell is parsed once."""
+
+    def __init__(self, text: pa.Array, missing: Sequence[str]) -> None:
+        self._text, self._missing = text, missing
+        self._parsed: dict[str, np.ndarray] = {}
+
+    def _parse(self) -> None:
+        if self._parsed:
+            return
+        encoded = self._text.fill_null("").dictionary_encode()
+        self._positions = to_numpy(encoded.indices)
+        # After `a, "b"` the quotes are still there.
+        unquoted = pc.replace_substring_regex(encoded.dictionary, r'^ +"(.*)" *$', r"\1")
+        self._levels = pc.utf8_trim_whitespace(pc.utf8_normalize(unquoted, "NFC"))
+        folded = pc.utf8_lower(pc.utf8_normalize(self._levels, "NFKC"))
+
+        def is_among(words: Sequence[str]) -> Mask:
+            return to_mask(pc.is_in(folded, pa.array([fold(word) for word in words])))
+
+        self._is_blank = is_among(["", *SPREADSHEET_ERRORS, *self._missing])
+        self._is_missing = self._is_blank | is_among(MISSING_MARKERS)
+        folded = pc.if_else(self._is_missing, None, folded)
+        truth = np.select([is_among(TRUE), is_among(FALSE)], [1.0, 0.0], np.nan)
+        truth[self._is_missing] = np.nan
+        # The patterns take milliseconds to compile, and most text has no digit.
+        if to_mask(pc.match_substring_regex(folded, r"\d|^.?(inf|infinity|∞)$")).any():
+            numbers, self._units = parse_numbers(folded)
+            self._parsed = {**numbers, **parse_dates(folded), BOOLEAN: truth}
+        else:
+            no_dates = np.full(len(folded), "NaT", dtype="datetime64[us]")
+            self._parsed = dict.fromkeys(MARKS, truth * np.nan) | dict.fromkeys(ORDERS, no_dates)
+            self._parsed[BOOLEAN], self._units = truth, folded
+
+    def type_counts(self) -> TypeCounts:
+        self._parse()
+        counts = np.bincount(self._positions, minlength=len(self._levels))
+        is_present = ~self._is_missing
+        found = TypeCounts(int(counts[is_present].sum()))
+
+        def first(is_chosen: Mask) -> Cell:
+            # Distinct cells stand in the order of their first rows.
+            level = int(np.argmax(is_chosen))
+            return Cell(int(np.argmax(self._positions == level)), self._levels[level].as_py())
+
+        reads = {style: ~np.isnan(values) for style, values in self._parsed.items()}
+        for style, is_read in reads.items():
+            found.readable[style] = int(counts[is_read].sum())
+            if (is_present & ~is_read).any():
+                found.first_unreadable[style] = first(is_present & ~is_read)
+        for one, other in (*combinations(MARKS, 2), *combinations(ORDERS, 2)):
+            differs = reads[one] & reads[other] & (self._parsed[one] != self._parsed[other])
+            if differs.any():
+                found.first_dispute[one, other] = first(differs)
+        is_number = reads["."] | reads[","]
+        numbers = np.fmax(self._parsed["."], self._parsed[","])
+        is_amount = is_number & (numbers != 0)  # zero is the same in any unit
+        for unit in pc.unique(self._units.filter(is_amount))[:FEW_VALUES].to_pylist():
+            has_unit = is_amount & to_mask(pc.equal(self._units, unit))
+            found.units[unit] = int(counts[has_unit].sum())
+            found.first_with_unit[unit] = first(has_unit)
+        found.some_values = set(self._levels.filter(is_present)[: FEW_VALUES + 1].to_pylist())
+        found.note_digits(self._levels.filter(is_number), numbers[is_number])
+        return found
+
+    def read(self, style: str) -> pa.Array:
+        self._parse()
+        if style == TEXT:
+            distinct = pc.if_else(self._is_blank, None, self._levels)
+        else:
+            distinct = pa.array(self._parsed[style], mask=np.isnan(self._parsed[style]))
+        return (distinct.cast(pa.bool_()) if style == BOOLEAN else distinct).take(self._positions)
