@@ -97,7 +97,7 @@ def _parse_section(kind: Any, prefix: str, given: object, mistakes: list[str]) -
     )
     values = {}
     for key, field in known.items():
-        if key not in given and field.default is not MISSING:
+        if key not in given and (field.default, field.default_factory) != (MISSING, MISSING):
             continue
         try:
             values[key] = msgspec.convert(_spelled(given.get(key), key), field.type, strict=False)
@@ -107,7 +107,16 @@ def _parse_section(kind: Any, prefix: str, given: object, mistakes: list[str]) -
     return kind(**values) if len(mistakes) == before else None
 
 
-_NUMERIC_KEYS = {"z", "test_size", "validation_size", "clip", "alphas", "l1_ratios"}
+_NUMERIC_KEYS = {
+    "z",
+    "test_size",
+    "validation_size",
+    "clip",
+    "alphas",
+    "l1_ratios",
+    "floor",
+    "penalty_factors",
+}
 
 
 def _spelled(value: Any, key: str) -> Any:

@@ -1,6 +1,6 @@
 """The sections that shape the model, and all of params.yaml. A key left out takes its default."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -8,7 +8,7 @@ from msgspec import Meta
 from ridgeway.runtime import limits
 from ridgeway.settings.data import DataSettings
 from ridgeway.settings.rows import OutlierSettings, SplitSettings
-from ridgeway.settings.values import Auto, Grid
+from ridgeway.settings.values import Auto, Grid, Name, Names
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,32 @@ class TransformSettings:
         Annotated[float, Meta(ge=0, lt=0.5)] | None,
         Meta(description="a number from 0 to below 0.5, or null"),
     ] = 0.005
-    target: Annotated[Literal["identity", "log"], Meta(description="identity or log")] = "identity"
+    target: Annotated[
+        Literal["auto", "identity", "sqrt", "log"], Meta(description="auto, identity, sqrt or log")
+    ] = "auto"
+    floor: Annotated[
+        Annotated[float, Meta(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)] | Auto | None,
+        Meta(description="auto, a number, or null"),
+    ] = "auto"
+
+
+@dataclass(frozen=True)
+class EffectSettings:
+    """Which curves and interactions to fit, and what limits to put on columns' effects."""
+
+    curves: Annotated[
+        tuple[Name, ...] | Auto, Meta(description="auto, or a list of column names")
+    ] = "auto"
+    interactions: Annotated[
+        tuple[Annotated[tuple[Name, ...], Meta(min_length=2, max_length=3)], ...] | Auto,
+        Meta(description="auto, or a list of lists of two or three column names, as in [[a, b]]"),
+    ] = "auto"
+    increasing: Names = ()
+    decreasing: Names = ()
+    penalty_factors: Annotated[
+        dict[Name, Annotated[float, Meta(ge=0, le=1e6)]],
+        Meta(description="a number from 0 to 1e6 for each column named, as in {area: 0.5}"),
+    ] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -34,6 +59,13 @@ class RidgeSettings:
 class SelectSettings:
     rule: Annotated[Literal["best", "one_se"], Meta(description="best or one_se")] = "best"
     refit: Annotated[bool, Meta(description="true or false")] = True
+    family: Annotated[
+        Literal["auto", "linear", "ridge", "lasso", "elastic_net"],
+        Meta(description="auto, linear, ridge, lasso or elastic_net"),
+    ] = "auto"
+    max_columns: Annotated[
+        Annotated[int, Meta(ge=1)] | None, Meta(description="a whole number, 1 or more, or null")
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -46,6 +78,7 @@ class LassoSettings:
             description=f"a list of up to {limits.L1_RATIOS} numbers from 1e-6 to 1",
         ),
     ] = (1.0, 0.5)
+    relax: Annotated[bool, Meta(description="true or false")] = False
 
 
 @dataclass(frozen=True)
@@ -54,6 +87,7 @@ class Settings:
     outliers: OutlierSettings
     split: SplitSettings
     transform: TransformSettings
+    effects: EffectSettings
     ridge: RidgeSettings
     select: SelectSettings
     lasso: LassoSettings
