@@ -1,5 +1,8 @@
 """What became of each row. Light to import, for the stages that only read these records."""
 
+from dataclasses import field
+from typing import Literal, TypeAlias
+
 from ridgeway.numerics.arrays import Indices, Vector
 from ridgeway.numerics.folds import Scheme
 from ridgeway.runtime.records import record
@@ -7,20 +10,28 @@ from ridgeway.steps.helpers.findings import Finding
 
 NO_FOLD = -1
 
+Method: TypeAlias = Literal["stable", "shuffle", "time", "column"]
+
 
 @record
 class OutlierRule:
-    """The limits that the outlier rule sets, for the columns that it applies to."""
+    """Which cells are too extreme to train on, and which values stand for a gap."""
 
+    # With a number in `outliers.z`: that number, and the columns that it applies to.
     z: float | None
     columns: tuple[str, ...]
     mean: Vector
     deviation: Vector
+    # For each feature that has any, the values that mean "missing", such as -999.
+    codes: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    # With `outliers.z: auto`: the least and most that is not wild, in each column that has a wild
+    # cell. None with any other setting.
+    limits: dict[str, tuple[float, float]] | None = None
 
 
 @record
 class RowCounts:
-    """What became of every row and column."""
+    """What became of every row and column, and the split that was made."""
 
     rows: dict[str, int]
     skipped_lines: dict[str, int]
@@ -33,6 +44,15 @@ class RowCounts:
     scheme: Scheme
     fold_seeds: tuple[int, ...]
     findings: tuple[Finding, ...]
+    # `split.method` and `split.column`, with `auto` settled.
+    method: Method = "stable"
+    column: str | None = None
+    # What the test rows can tell, and how to ask the other question.
+    question: str = ""
+    # How many groups of rows were kept together, if `column` repeats.
+    groups: int | None = None
+    # The user named no seeds, so a costly model may use the first repeat alone.
+    fold_seeds_are_automatic: bool = False
 
 
 @record
@@ -47,6 +67,8 @@ class Outliers:
 
 @record
 class Split:
+    """Each row's role, folds and block, in the narrowest integers that hold them."""
+
     roles: Indices
     # (repeats, rows). Outliers have folds too: they are never fitted, but are predicted.
     folds: Indices
