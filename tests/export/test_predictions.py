@@ -123,7 +123,7 @@ def test_doubtful_dates_follow_the_training_table_or_ask(predict):
     [
         (FRAME.drop(columns="age"), [], "no column 'age'"),
         (FRAME.assign(area=[*FRAME.area[:-1], "big"]), [], "line 241: 'area' holds 'big'"),
-        (FRAME.assign(sold=45000), [], "'sold' holds '45000', which is not a date"),
+        (FRAME.assign(sold=450), [], "'sold' holds '450', which is not a date"),
         (FRAME, ["--level", "90"], "--level"),
         (FRAME, ["-o", "./new.csv"], "would change the input"),
         (FRAME, ["-o", "model.json"], "would change the input"),

@@ -63,7 +63,7 @@ def test_rare_levels_are_pooled_under_the_cap():
 def test_too_many_distinct_levels_are_refused_in_a_single_partition(monkeypatch):
     monkeypatch.setattr("ridgeway.runtime.limits.DISTINCT_LEVELS", 3)
     with pytest.raises(UserError, match="'town' has over 3 distinct values"):
-        quick_fit(mixed_table())
+        quick_fit(mixed_table(), features=["town"])
 
 
 def test_a_date_gives_a_trend_and_the_parts_that_recur():

@@ -188,16 +188,6 @@ def test_an_unnamed_index_is_no_feature(read_text):
     assert read_text(text)[1].roles.left_out == {"column 1": "an ID"}
 
 
-def test_serial_dates_are_pointed_out(read_text):
-    assert "'Sale date' looks like" in read_text("Sale date,y\n45306,1\n45400,2\n")[2]
-    assert "looks like" not in read_text("salary,y\n45306,1\n45400,2\n")[2]
-
-
-def test_times_with_offsets_become_utc(read_text):
-    frame, _, _ = read_text(column_file(["2024-03-01 01:30+02:00", "2024-03-01 11:15:30 pm"]))
-    assert frame.x.astype(str).tolist() == ["2024-02-29 23:30:00", "2024-03-01 23:15:30"]
-
-
 def test_long_codes_stay_distinct_as_levels(read_text):
     codes = ["900000000000000001", "900000000000000002"]
     assert set(read_text(column_file(codes * 3), categorical=["x"])[0].x) == set(codes)

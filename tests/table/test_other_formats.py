@@ -126,7 +126,7 @@ def test_pandas_types():
         }
     )
     typed, _, _ = read(frame)
-    assert typed.iloc[0].tolist() == [1, "a", 1, 1.5, pd.Timestamp("2024-01-01"), 1]
+    assert typed.iloc[0].tolist() == [1, "a", 1, 1.5, pd.Timestamp("2024-01-01 09:00"), 1]
     assert typed.isna().sum().tolist() == [1, 1, 1, 1, 0, 0]
 
 

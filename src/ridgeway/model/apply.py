@@ -13,6 +13,7 @@ from ridgeway.settings.data import Reading
 from ridgeway.table.inference.column_types import Need
 from ridgeway.table.inference.scan import Sink, scan
 from ridgeway.table.names import find
+from ridgeway.table.schema import Habits
 from ridgeway.table.sources.formats import TableLike, open_source
 from ridgeway.table.sources.source import Source
 
@@ -20,7 +21,7 @@ R = TypeVar("R")
 
 
 def open_for(
-    encoding: Encoding, habits: Reading, table: TableLike, given: Reading
+    encoding: Encoding, habits: Habits, table: TableLike, given: Reading
 ) -> tuple[Source, Reading]:
     reading = replace(given, missing=(*given.missing, *habits.missing))
     source = open_source(table, reading, encoding.columns)
@@ -29,7 +30,7 @@ def open_for(
 
 
 def read_for(
-    encoding: Encoding, habits: Reading, source: Source, reading: Reading, sink: Sink
+    encoding: Encoding, habits: Habits, source: Source, reading: Reading, sink: Sink
 ) -> None:
     """Hand the rows to `sink`, with the model's columns typed as they were in training."""
     needs: dict[str, Need] = {
@@ -68,7 +69,7 @@ class _Collector(Generic[R]):
 
 
 def map_rows(
-    encoding: Encoding, habits: Reading, table: TableLike, work: Callable[[Rows], R]
+    encoding: Encoding, habits: Habits, table: TableLike, work: Callable[[Rows], R]
 ) -> list[R]:
     """Return `work(rows)` for each partition of a new table, read as the training table was."""
     collector = _Collector(encoding, work)

@@ -11,7 +11,7 @@ from ridgeway.numerics.polynomial import expand, term_count, unshift_coefficient
 from ridgeway.numerics.problem import Fit
 from ridgeway.runtime.errors import UserError
 from ridgeway.runtime.records import record
-from ridgeway.settings.data import Reading
+from ridgeway.table.schema import Habits
 
 if TYPE_CHECKING:
     from ridgeway.table.sources.formats import TableLike
@@ -55,7 +55,7 @@ class Model:
     encoding: Encoding
     # Conformal half-widths on the equation's scale, for the first of `intervals.LEVELS`.
     interval_widths: Vector
-    reading: Reading
+    reading: Habits
 
     def predict(self, table: "TableLike") -> Vector:
         """Return a prediction for each row of a pandas frame or a file, in the target's units."""

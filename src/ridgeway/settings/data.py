@@ -33,6 +33,8 @@ class Reading:
 
 @dataclass(frozen=True, kw_only=True)
 class DataSettings(Reading):
+    """The table, and what its columns are for."""
+
     path: Annotated[Name, Meta(description="the path of a table")]
     target: Annotated[Name, Meta(description="the name of the column to predict")]
     features: Annotated[
@@ -44,10 +46,6 @@ class DataSettings(Reading):
     unpenalized: Names = ()
     weight: Column = None
     max_levels: Annotated[
-        int,
-        Meta(
-            ge=1,
-            le=limits.KEPT_LEVELS,
-            description=f"a whole number from 1 to {limits.KEPT_LEVELS}",
-        ),
-    ] = 100
+        Annotated[int, Meta(ge=1, le=limits.KEPT_LEVELS)] | Auto,
+        Meta(description=f"auto, or a whole number from 1 to {limits.KEPT_LEVELS}"),
+    ] = "auto"

@@ -1,6 +1,7 @@
 """Reading the user's table into typed columns, and settling what each column is for."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pyarrow as pa
 
@@ -43,7 +44,7 @@ def ingest(
         required={*needs, *listed_features},
         on_first_guess=refuse_if_too_large,
     )
-    roles = assign_roles(data, scanned, source, dropped)
+    roles, guesses = assign_roles(data, scanned, source, dropped)
     used = [column for column in scanned.columns if column.name not in roles.left_out]
     raise_faults(used, source)
     if not scanned.profile.present[source.names.index(data.target)]:
@@ -53,8 +54,14 @@ def ingest(
         )
     folder = source.label if source.is_folder else None
     skipped = dict(sorted(source.skipped.items()))
-    schema = Schema(scanned.profile.rows, scanned.columns, roles, skipped, scanned.habits, folder)
-    return schema, list(remarks_on(source, scanned, roles))
+    spellings = {
+        name: spelling
+        for name, spelling in zip(source.names, source.header, strict=True)
+        if spelling != name and spelling.strip() and name not in roles.left_out
+    }
+    habits = replace(scanned.habits, spellings=spellings)
+    schema = Schema(scanned.profile.rows, scanned.columns, roles, skipped, habits, folder, guesses)
+    return schema, list(remarks_on(source, schema))
 
 
 class _Kept:
@@ -66,6 +73,7 @@ class _Kept:
 
 
 def ingest_into_memory(given: TableLike, settings: Settings) -> tuple[Table, list[str]]:
+    """Return the typed table, and what was inferred in words."""
     kept = _Kept()
     schema, remarks = ingest(given, settings, kept)
     return folder_table(schema) if schema.folder else Table(schema, kept.partitions), remarks

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from ridgeway.runtime.cluster import runner_for
 from ridgeway.runtime.errors import UserError
-from ridgeway.table.schema import Schema
+from ridgeway.table.schema import Column, Habits, Schema
 
 R = TypeVar("R")
 
@@ -41,17 +41,20 @@ class _TypedOnReading:
     """Part of the user's own folder, which is not copied."""
 
     raw: Partition
-    styles: dict[str, str]
-    missing: Sequence[str]
+    # By each of the stored names.
+    columns: dict[str, Column]
+    habits: Habits
 
     @property
     def rows(self) -> int:
         return self.raw.rows
 
     def __call__(self, names: Sequence[str]) -> pa.RecordBatch:
-        from ridgeway.table.parsing.cells import typed_batch
+        from ridgeway.table.parsing.typed_rows import typed_batch
 
-        return typed_batch(self.raw(names), [self.styles[name] for name in names], self.missing)
+        columns = {self.columns[name].name: self.columns[name] for name in names}
+        typed = typed_batch(self.raw(list(columns)), list(columns.values()), self.habits)
+        return typed.select(names)
 
 
 @dataclass(frozen=True)
@@ -93,8 +96,8 @@ def folder_table(schema: Schema) -> Table:
     from ridgeway.table.sources.parquet import FolderSource
 
     assert schema.folder is not None
-    styles = {column.name: column.style for column in schema.columns}
-    parts = FolderSource(Path(schema.folder), styles).parts()
+    columns = {name: own for own in schema.columns for name in (own.name, own.instant) if name}
+    parts = FolderSource(Path(schema.folder), list(schema.kinds)).parts()
     if sum(part.rows for part in parts) != schema.rows:
         raise UserError(f"{schema.folder} changed after it was read.\nRun it again.")
-    return Table(schema, [_TypedOnReading(part, styles, schema.habits.missing) for part in parts])
+    return Table(schema, [_TypedOnReading(part, columns, schema.habits) for part in parts])

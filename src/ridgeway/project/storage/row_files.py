@@ -50,7 +50,7 @@ def read_table() -> Table:
     schema = description(paths.TABLE, Schema)
     if schema.folder:
         return folder_table(schema)
-    names = {column.name: column.name for column in schema.columns}
+    names = {name: name for name in schema.stored_names}
     return Table(schema, list(row_groups(paths.TABLE, names, {})))
 
 

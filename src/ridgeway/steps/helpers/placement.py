@@ -150,7 +150,7 @@ def _is_marked(values: pa.Array, column: Column, marker: str) -> Mask:
             text for text in pc.unique(labels(values)).to_pylist() if fold(text) == fold(marker)
         ]
         return to_mask(pc.is_in(labels(values), pa.array(spellings, pa.string())))
-    cells = cells_of(pa.array([marker]), ())
+    cells = cells_of(pa.array([marker]))
     wanted = [labels(cells.read(style))[0].as_py() for style in (column.style, ".", "boolean")]
     return to_mask(pc.equal(labels(values), next(filter(None, wanted), marker)))
 

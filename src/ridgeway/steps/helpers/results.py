@@ -5,7 +5,7 @@ from ridgeway.model.fitted import Family
 from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.selection import Score
 from ridgeway.runtime.records import record
-from ridgeway.settings.data import Reading
+from ridgeway.table.schema import Habits
 
 
 @record
@@ -23,7 +23,7 @@ class Preprocessor:
     # Inputs with no value in any training row.
     empty: tuple[str, ...]
     fold_seeds: tuple[int, ...]
-    reading: Reading
+    reading: Habits
 
 
 @record

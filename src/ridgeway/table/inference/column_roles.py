@@ -1,32 +1,19 @@
 """Which columns a model uses, and why each of the others is left out."""
 
-import re
 from collections.abc import Sequence
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
+from ridgeway.runtime import limits
 from ridgeway.runtime.errors import UserError, listed, quoted
 from ridgeway.settings.data import DataSettings
-from ridgeway.table.arrow import to_numpy
 from ridgeway.table.inference.column_types import Need
+from ridgeway.table.inference.column_uses import COUNTER, Use, use_of
 from ridgeway.table.inference.scan import Scan
 from ridgeway.table.names import find
-from ridgeway.table.schema import ColumnRoles
+from ridgeway.table.schema import FEW_LEVELS, ColumnRoles
 from ridgeway.table.sources.source import Source
 
-_ID_NAME = re.compile(
-    r"(?i:(.*[ _.-])?(id|uuid|key)|id[ _.-].*|.*(番号|コード))|[A-Z]ID|.*[a-z](ID|Id)"
-)
-_ROW_NAME = re.compile(
-    r"(?i)row ?_?(names?|number|no)?|index|no\.?|#|serial.*"
-    # What pandas and R call a column of row names that has no heading.
-    r"|unnamed: \d+|column 1|\.\.\.1|level_0|__index_level_\d+__"
-)
-_TIME_NAME = re.compile(
-    r"(?i)t|(.*[ _])?(time|year|quarter|month|week|day|hour|period|age)s?|年度?"
-)
+# What `max_levels: auto` asks of the rows, on average, for each level that it keeps.
+_ROWS_PER_LEVEL = 4
 
 
 def _names_by_key(data: DataSettings) -> dict[str, tuple[str, ...]]:
@@ -41,6 +28,7 @@ def _names_by_key(data: DataSettings) -> dict[str, tuple[str, ...]]:
 
 
 def wanted_names(data: DataSettings) -> list[str]:
+    """Return every column that the settings name."""
     return [name for names in _names_by_key(data).values() for name in names]
 
 
@@ -55,35 +43,82 @@ def needs_of(data: DataSettings, source: Source) -> dict[str, Need]:
                 raise UserError(f"data.{key} has {quoted(name)}.\nSpell it {quoted(found)}.")
         if key != "target" and data.target in names:
             raise UserError(f"data.{key} has the target, {quoted(data.target)}.\nTake it out.")
+    for name in sorted(set(data.numeric) & set(data.categorical)):
+        raise UserError(
+            f"{quoted(name)} is in both data.numeric and data.categorical.\nTake it off one."
+        )
     needs: dict[str, Need] = dict.fromkeys(data.categorical, "levels")
-    return needs | {name: "number" for name in (data.target, data.weight) if name}
+    return needs | {name: "number" for name in (data.target, data.weight, *data.numeric) if name}
 
 
 def assign_roles(
     data: DataSettings, scanned: Scan, source: Source, dropped: Sequence[str]
-) -> ColumnRoles:
-    """Return the roles. With `features: auto`, a column is used unless there is a reason not to."""
-    places = {column.name: place for place, column in enumerate(scanned.columns)}
-    others = [name for name in places if name not in (data.target, data.weight)]
-    categorical = list(data.categorical)
-    if data.features == "auto":
-        asked = {*data.categorical, *data.unpenalized}
-        reasons = {name: _reason(scanned, places[name]) for name in others if name not in asked}
-        reasons |= {name: "as asked" for name in dropped if name in others}
-        categorical += [name for name, reason in reasons.items() if reason == _CODES]
-        left_out = {name: reason for name, reason in reasons.items() if reason not in ("", _CODES)}
-        if len(left_out) == len(others):  # 1, 2, 3, ... is then the x of a textbook exercise
-            left_out = {name: reason for name, reason in left_out.items() if reason != _COUNTER}
-        features = tuple(name for name in others if name not in left_out)
-    else:
-        features = tuple(dict.fromkeys(data.features))
-        left_out = dict.fromkeys(
-            sorted(set(others) - set(features), key=places.__getitem__), "not listed"
-        )
+) -> tuple[ColumnRoles, tuple[str, ...]]:
+    """Return the roles, and what was guessed about the features, in words."""
+    uses = {
+        column.name: Use()
+        if column.name in data.numeric
+        else use_of(column, scanned.profile, place)
+        for place, column in enumerate(scanned.columns)
+        if column.name not in (data.target, data.weight)
+    }
+    left_out = _left_out(data, uses, dropped)
+    kept = (name for name in uses if name not in left_out)
+    features = tuple(kept if data.features == "auto" else dict.fromkeys(data.features))
+    _check_features(data, features, left_out, source.label)
+
+    categorical = [name for name in data.categorical if name not in left_out]
+    guesses = []
+    for column in scanned.columns:
+        if column.name in left_out or column.name in data.categorical:
+            continue
+        guesses += [column.guess] if column.guess else []
+        if column.kind != "number" or column.name not in uses or column.name in data.numeric:
+            continue
+        if column.name in source.declared_levels:
+            categorical.append(column.name)
+        elif codes := uses[column.name].codes:
+            categorical.append(column.name)
+            guesses.append(
+                f"{quoted(column.name)} looks like {codes}, so its numbers are read as levels. "
+                "If they are amounts, list the column under data.numeric."
+            )
+    supported = min(max(scanned.profile.rows // _ROWS_PER_LEVEL, FEW_LEVELS), limits.KEPT_LEVELS)
+    roles = ColumnRoles(
+        data.target,
+        data.weight,
+        features,
+        tuple(categorical),
+        data.unpenalized,
+        supported if data.max_levels == "auto" else data.max_levels,
+        left_out,
+        tuple(name for name, use in uses.items() if use.is_id),
+        data.numeric,
+        has_auto_levels=data.max_levels == "auto",
+    )
+    return roles, tuple(guesses)
+
+
+def _left_out(data: DataSettings, uses: dict[str, Use], dropped: Sequence[str]) -> dict[str, str]:
+    """With `features: auto`, a column is used unless there is a reason not to."""
+    if data.features != "auto":
+        features = set(data.features)
+        return {name: "not listed" for name in uses if name not in features}
+    asked = {*data.categorical, *data.unpenalized}
+    reasons = {name: "" if name in asked else use.reason for name, use in uses.items()}
+    reasons |= {name: "as asked" for name in dropped if name in uses}
+    # With nothing else to predict from, 1, 2, 3, ... is the x of a textbook exercise.
+    harmless = ("", COUNTER) if all(reasons.values()) else ("",)
+    return {name: reason for name, reason in reasons.items() if reason not in harmless}
+
+
+def _check_features(
+    data: DataSettings, features: Sequence[str], left_out: dict[str, str], label: str
+) -> None:
     if not features:
         why = listed([f"{quoted(name)} ({reason})" for name, reason in left_out.items()])
         raise UserError(
-            f"{source.label} has no column to predict from{': ' if why else ''}{why}.\n"
+            f"{label} has no column to predict from{': ' if why else ''}{why}.\n"
             "Add one to the table, or list one under data.features."
         )
     for name in data.unpenalized:
@@ -92,60 +127,3 @@ def assign_roles(
                 f"data.unpenalized lists {quoted(name)}, which is not a feature.\n"
                 "Add it to data.features, or take it off the list."
             )
-    categorical += [
-        column.name
-        for column in scanned.columns
-        if column.name in source.declared_levels and column.kind == "number"
-        if column.name in others and column.name not in categorical
-    ]
-    return ColumnRoles(
-        data.target,
-        data.weight,
-        features,
-        tuple(name for name in categorical if name not in left_out),
-        data.unpenalized,
-        data.max_levels,
-        left_out,
-        tuple(
-            name
-            for name in others
-            if _ID_NAME.fullmatch(name) or left_out.get(name, "").startswith("an ID")
-        ),
-        data.numeric,
-    )
-
-
-_CODES, _COUNTER = "codes", "a row counter"
-
-
-def _reason(scanned: Scan, place: int) -> str:
-    """Return why the column is of no use as a feature, or '' if it is, or _CODES for levels."""
-    column, profile = scanned.columns[place], scanned.profile
-    if not profile.present[place]:
-        return "empty"
-    if profile.is_constant(place):
-        return "constant"
-    if column.fault:
-        return f"mixed: {column.fault.finding}" if column.fault.is_widespread else ""
-    if column.kind == "text":
-        return _reason_for_text(scanned.head().column(place).drop_null())
-    if column.kind != "number" or profile.low[place] % 1 or profile.high[place] % 1:
-        return ""
-    values = to_numpy(scanned.head().column(place))
-    values = values[~np.isnan(values)]
-    if np.any(values % 1) or len(values) < 2:
-        return ""
-    distinct = len(np.unique(values))
-    if _ID_NAME.fullmatch(column.name):
-        return _CODES if distinct <= min(100, len(values) / 5) else "an ID"
-    if _ROW_NAME.fullmatch(column.name) and distinct == len(values):
-        return "an ID"
-    counts_rows = values[0] in (0, 1) and np.all(np.diff(values) == 1) and len(values) > 2
-    return _COUNTER if counts_rows and not _TIME_NAME.fullmatch(column.name) else ""
-
-
-def _reason_for_text(values: pa.Array) -> str:
-    if len(values) < 5 or pc.count_distinct(values).as_py() <= max(3, len(values) / 2):
-        return ""
-    is_prose = pc.mean(pc.count_substring(values, " ")).as_py() >= 2
-    return "free text" if is_prose else "an ID or a name: most values differ"

@@ -18,6 +18,7 @@ Need: TypeAlias = Literal["number", "date", "levels", "text"]
 
 FIX_CELL = "Correct the cell, or list its value under data.missing."
 _OR_LEVELS = " If the values are levels, list the column under data.categorical."
+_OR_NUMBERS = " If the values are amounts, list the column under data.numeric."
 
 
 def infer_columns(
@@ -50,9 +51,10 @@ def _infer(
     usual_mark: str | None,
     usual_order: str | None,
 ) -> Column:
-    if need is None and not found.first_unreadable and found.reads_all("."):
+    is_plain = not found.first_unreadable and not found.day_number and found.reads_all(".")
+    if need is None and is_plain:
         return Column(name, "number", ".")  # typed by the file itself, or empty
-    is_code = found.has_codes and need != "number"
+    is_code = found.has_codes and need not in ("number", "date")
     if need == "text" or is_code or (need == "levels" and found.overlong):
         return Column(name, "text", TEXT)
     if found.present and found.reads_all(BOOLEAN) and not found.reads_all(".") and need != "date":
@@ -62,7 +64,8 @@ def _infer(
     orders = [given.date_order] if given.date_order else ORDERS
     mark = max(marks, key=lambda style: (found.reads(style), style == usual_mark))
     order = max(orders, key=lambda style: (found.reads(style), style == usual_order))
-    is_date = need == "date" or (need is None and found.reads(order) > found.reads(mark))
+    # A few codes such as 99999999 do not stop 20240131 from being a date.
+    is_date = need == "date" or (need is None and found.reads(order) > 0.9 * found.reads(mark))
     style, rivals, usual = (order, orders, usual_order) if is_date else (mark, marks, usual_mark)
     misfits, first = found.present - found.reads(style), found.first_unreadable.get(style)
     unit = ""
@@ -72,13 +75,10 @@ def _infer(
 
     if not misfits:
         fault = _dispute(name, found, [rival for rival in rivals if found.reads_all(rival)], usual)
+        if fault is None and is_date:
+            return _date_column(name, style, found)
         if fault is None:
-            return Column(
-                name,
-                "date" if is_date else "number",
-                style,
-                unit=max(found.units, key=len, default=""),
-            )
+            return Column(name, "number", style, unit=max(found.units, key=len, default=""))
         return Column(name, "text", TEXT, None if need == "levels" else fault)
 
     noun = "date" if is_date else "number"
@@ -89,16 +89,34 @@ def _infer(
     if first is None:
         remedy = f"Store it as {noun}s, in every file."
         return Column(name, "text", TEXT, Fault(-1, f"{quoted(name)} is not all {noun}s", remedy))
-    if need is None and has_few_values and (unit.isalpha() or not is_stray):
-        remark = f"{quoted(name)} mixes {noun}s with text such as {quoted(first.text)}: levels"
-        return Column(name, "text", TEXT, remark=remark)
+    if (
+        need is None
+        and has_few_values
+        and not found.day_number
+        and (unit.isalpha() or not is_stray)
+    ):
+        guess = (
+            f"{quoted(name)} mixes {noun}s with text such as {quoted(first.text)}, so it is read "
+            "as levels. If that text means a gap, list it under data.missing."
+        )
+        is_wordy = unit.isalpha() and "" not in found.units  # such as 1Story and 2Story
+        return Column(name, "text", TEXT, guess="" if is_wordy else guess)
     finding = f"{quoted(name)} holds {quoted(first.text)}, which is not a {noun}"
     if 2 * misfits < found.present:
         finding += " like the rest"
     if misfits > 1:
         finding += f" ({misfits:,} such cells)"
-    remedy = FIX_CELL + (_OR_LEVELS if need is None else "")
+    remedy = FIX_CELL + ("" if need else _OR_NUMBERS if found.day_number else _OR_LEVELS)
     return Column(name, "text", TEXT, Fault(first.row, finding, remedy, not is_stray))
+
+
+def _date_column(name: str, order: str, found: TypeCounts) -> Column:
+    guess = ""
+    if found.day_number:
+        number, date = found.day_number
+        guess = f"{quoted(name)} is read as dates: {number} is {date}.{_OR_NUMBERS}"
+    # Tidy names have no tab, so this one is free.
+    return Column(name, "date", order, guess=guess, instant=f"{name}\tUTC" * found.has_offsets)
 
 
 def _odd_units(found: TypeCounts) -> tuple[str, int, Cell | None]:

@@ -1,12 +1,13 @@
 """The range and count of each typed column's values. Profiles of partitions add up."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ridgeway.numerics.arrays import Vector
+from ridgeway.numerics.arrays import Mask, Vector
 from ridgeway.runtime import limits
 from ridgeway.table.arrow import numbers
 from ridgeway.table.parsing.type_counts import Cell
@@ -22,15 +23,20 @@ class Profile:
     high: Vector
     total: Vector
     last: Vector
-    # Up to two distinct values of each text column: enough to tell whether it is constant.
-    text_ends: dict[int, set[str]]
+    # Whether each row is one more than the row before.
+    counts_up: Mask
+    # The distinct values of some columns, by place. Collecting stops just past the limit on levels.
+    distinct: dict[int, pa.Array]
     first_too_large: dict[int, Cell]
 
     def absorb(self, later: "Profile") -> None:
+        """Add the rows that follow these."""
         for place, cell in later.first_too_large.items():
             self.first_too_large.setdefault(place, Cell(self.rows + cell.row, cell.text))
-        for place, ends in later.text_ends.items():
-            self.text_ends[place] = set(sorted(self.text_ends[place] | ends)[:2])
+        for place, values in later.distinct.items():
+            if len(self.distinct[place]) <= limits.DISTINCT_LEVELS:
+                self.distinct[place] = _distinct(pa.concat_arrays([self.distinct[place], values]))
+        self.counts_up &= later.counts_up & (later.low == self.high + 1)
         self.rows += later.rows
         self.present += later.present
         self.low, self.high = np.fmin(self.low, later.low), np.fmax(self.high, later.high)
@@ -40,9 +46,11 @@ class Profile:
 
     def is_constant(self, place: int) -> bool:
         """Tell whether all rows agree. One value beside blanks is not constant."""
-        if place in self.text_ends:
-            return len(self.text_ends[place]) == 1 and bool(self.present[place] == self.rows)
-        return bool(self.low[place] == self.high[place] and self.present[place] == self.rows)
+        if self.present[place] < self.rows:
+            return False
+        if place in self.distinct:
+            return len(self.distinct[place]) == 1
+        return bool(self.low[place] == self.high[place])
 
     def ends_with_sums(self) -> bool:
         """Tell whether most numbers in the last row are the sums of those above them."""
@@ -51,8 +59,10 @@ class Profile:
         return self.rows > 5 and is_sum.sum() > max(1, np.isfinite(self.last).sum() / 2)
 
 
-def profile_of(batch: pa.RecordBatch) -> Profile:
-    is_text = np.array([kind == pa.string() for kind in batch.schema.types])
+def profile_of(batch: pa.RecordBatch, counted: Collection[int]) -> Profile:
+    """Return the profile of some typed rows, with the distinct values of the `counted` places."""
+    text = pa.string()
+    is_text = np.array([kind == text for kind in batch.schema.types])
     places = np.flatnonzero(~is_text)
     names = batch.schema.names
     values = numbers(batch, [names[place] for place in places])
@@ -63,15 +73,20 @@ def profile_of(batch: pa.RecordBatch) -> Profile:
         gappy = np.isnan(total[places])
         present[places[gappy]] = (~np.isnan(values[gappy])).sum(axis=1)
         total[places[gappy]] = np.nansum(values[gappy], axis=1)
+        counts_up = high - low == batch.num_rows - 1
+        counts_up[counts_up] = (np.diff(values[counts_up[places]]) == 1).all(axis=1)
     last[places] = values[:, -1]
 
     too_large = {}
     for index in np.flatnonzero(np.fmax(-low[places], high[places]) > limits.MAGNITUDE):
         row = int(np.argmax(np.abs(values[index]) > limits.MAGNITUDE))
         too_large[int(places[index])] = Cell(row, f"{values[index, row]:g}")
-    text_ends = {}
     for place in np.flatnonzero(is_text).tolist():
-        column = batch.column(place)
-        present[place] = len(column) - column.null_count
-        text_ends[place] = set(pc.min_max(column).as_py().values()) - {None}
-    return Profile(batch.num_rows, present, low, high, total, last, text_ends, too_large)
+        present[place] = batch.num_rows - batch.column(place).null_count
+    distinct = {place: _distinct(batch.column(place)) for place in counted}
+    return Profile(batch.num_rows, present, low, high, total, last, counts_up, distinct, too_large)
+
+
+def _distinct(values: pa.Array) -> pa.Array:
+    found = pc.unique(values)
+    return found.filter(pc.invert(found.is_null(nan_is_null=True)))[: limits.DISTINCT_LEVELS + 1]

@@ -1,8 +1,8 @@
 """The pass that types a table. A column's type holds for the whole file, not for a sample."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from itertools import chain
 from typing import NamedTuple, Protocol
 
@@ -13,14 +13,17 @@ from ridgeway.runtime.cluster import runner_for
 from ridgeway.runtime.errors import UserError, quoted
 from ridgeway.settings.data import Reading
 from ridgeway.table.inference.column_types import FIX_CELL, Need, infer_columns
+from ridgeway.table.inference.column_uses import needs_distinct_values
+from ridgeway.table.inference.name_hints import hint_of
 from ridgeway.table.inference.profile import Profile, profile_of
-from ridgeway.table.parsing.cells import cells_of, typed_batch
+from ridgeway.table.parsing.cells import Cells, cells_of, with_day_numbers
 from ridgeway.table.parsing.type_counts import TypeCounts
-from ridgeway.table.schema import Column, Fault
+from ridgeway.table.parsing.typed_rows import typed_rows
+from ridgeway.table.schema import NEW_HABITS, Column, Fault, Habits
 from ridgeway.table.sources.source import Part, Source, held
 
-# Enough rows to tell IDs and free text from levels.
-HEAD_ROWS = 2_000
+# The types are first guessed from this many rows.
+_GLANCE_ROWS = 2_000
 
 
 class Sink(Protocol):
@@ -33,12 +36,12 @@ class Sink(Protocol):
 
 
 class Scan(NamedTuple):
+    """What a pass over all the rows found."""
+
     columns: tuple[Column, ...]
     profile: Profile
-    # The first rows, typed on demand: only `features: auto` looks at them.
-    head: Callable[[], pa.RecordBatch]
     # The styles that the cells proved, for settling doubts in a later file.
-    habits: Reading
+    habits: Habits
 
 
 class _Examined(NamedTuple):
@@ -54,53 +57,40 @@ def scan(
     sink: Sink | None,
     *,
     required: Collection[str] = (),
-    habits: Reading | None = None,
+    habits: Habits | None = None,
     on_first_guess: Callable[[Sequence[Column]], None] = lambda _: None,
 ) -> Scan:
     """Type every column and hand the rows to `sink`. A fault in a `required` column stops it.
 
     The first partition's types are tried on all the rows. Only if the whole file then says
-    otherwise is it read again.
+    otherwise is it read again. `habits` are a model's, and are given only to predict.
     """
-    habits = habits or Reading()
+    is_training = habits is None
+    habits = habits or NEW_HABITS
     expected = {habits.decimal, source.usual_decimal} - {None}
-    habits = replace(habits, decimal=expected.pop() if len(expected) == 1 else None)
+    usual_mark = expected.pop() if len(expected) == 1 else None
+    habits = replace(habits, decimal=usual_mark, missing=reading.missing)
+    to_cells = partial(_cells, _day_number_columns(source.names, needs, is_training), habits)
 
     def infer(type_counts: Sequence[TypeCounts]) -> tuple[Column, ...]:
-        return infer_columns(
-            dict(zip(source.names, type_counts, strict=True)), needs, reading, habits
-        )
+        by_name = dict(zip(source.names, type_counts, strict=True))
+        columns = infer_columns(by_name, needs, reading, habits)
+        return columns if is_training else tuple(replace(own, instant="") for own in columns)
 
     parts = source.parts()
     rest = iter(parts)
-    leading: list[pa.RecordBatch] = []
-    while sum(map(len, leading)) < HEAD_ROWS and (part := next(rest, None)):
-        leading.append(part())
-    if not leading:
+    if (first := next(rest, None)) is None:
         raise UserError(f"{source.label} has column names but no rows.\nExport it again.")
+    leading = first()
     if not source.is_folder:
-        parts = chain(map(held, leading), rest)
-    glance = leading[0][:HEAD_ROWS].columns
-    columns = infer([cells_of(column, reading.missing).type_counts() for column in glance])
+        parts = chain([held(leading)], rest)
+    columns = infer([cells.type_counts() for cells in to_cells(leading[:_GLANCE_ROWS])])
     on_first_guess(columns)
     while True:
-        styles = [column.style for column in columns]
-        work = partial(_examine, styles, reading.missing, sink is not None)
-        if sink:
-            sink.restart()
-        type_counts: list[TypeCounts] = []
-        profile = None
-        run = runner_for(source.is_folder and sink is None)
-        for examined in run(work, parts, "Reading partitions"):
-            if profile is None:
-                type_counts, profile = examined.type_counts, examined.profile
-            else:
-                for known, later in zip(type_counts, examined.type_counts, strict=True):
-                    known.absorb(later, profile.rows)
-                profile.absorb(examined.profile)
-            if sink and examined.rows:
-                sink.write(*examined.rows)
-        assert profile is not None
+        tried = columns
+        counted = [n for n, own in enumerate(tried) if is_training and needs_distinct_values(own)]
+        work = partial(_examine, to_cells, tried, habits, counted, sink is not None)
+        type_counts, profile = _one_pass(work, parts, sink, source.is_folder)
         columns = _with_size_faults(infer(type_counts), profile)
         raise_faults([column for column in columns if column.name in required], source)
         may_end_with_sums = source.has_non_data_rows and not (
@@ -108,13 +98,51 @@ def scan(
         )
         if may_end_with_sums and profile.ends_with_sums():
             source.ends_with_sums = True
-        elif styles == [column.style for column in columns]:
-            head = cache(partial(_typed_head, leading, styles, reading.missing, profile.rows))
-            return Scan(columns, profile, head, _habits(columns, type_counts, reading))
+        elif all(
+            (old.style, old.instant) == (new.style, new.instant)
+            for old, new in zip(tried, columns, strict=True)
+        ):
+            return Scan(columns, profile, _habits(columns, type_counts, reading))
         parts = source.parts()
 
 
+def _one_pass(
+    work: Callable[[Part], _Examined], parts: Iterable[Part], sink: Sink | None, is_folder: bool
+) -> tuple[list[TypeCounts], Profile]:
+    if sink:
+        sink.restart()
+    type_counts: list[TypeCounts] = []
+    profile = None
+    for examined in runner_for(is_folder and sink is None)(work, parts, "Reading partitions"):
+        if profile is None:
+            type_counts, profile = examined.type_counts, examined.profile
+        else:
+            for known, later in zip(type_counts, examined.type_counts, strict=True):
+                known.absorb(later, profile.rows)
+            profile.absorb(examined.profile)
+        if sink and examined.rows:
+            sink.write(*examined.rows)
+    assert profile is not None
+    return type_counts, profile
+
+
+def _day_number_columns(
+    names: Sequence[str], needs: Mapping[str, Need], is_training: bool
+) -> dict[int, bool]:
+    """Return the places where a number may be a date, and whether it may be a serial day."""
+    hints = (needs.get(name) or (is_training and hint_of(name)) for name in names)
+    return {place: hint == "date" for place, hint in enumerate(hints) if hint in ("date", "moment")}
+
+
+def _cells(day_numbers: Mapping[int, bool], habits: Habits, raw: pa.RecordBatch) -> list[Cells]:
+    cells = [cells_of(column, habits) for column in raw.columns]
+    for place, with_serials in day_numbers.items():
+        cells[place] = with_day_numbers(cells[place], with_serials)
+    return cells
+
+
 def raise_faults(columns: Sequence[Column], source: Source) -> None:
+    """Stop at the earliest fault in these columns, and say where it is."""
     faults = [column.fault for column in columns if column.fault]
     if faults:
         fault = min(faults, key=lambda fault: fault.row)
@@ -122,20 +150,20 @@ def raise_faults(columns: Sequence[Column], source: Source) -> None:
         raise UserError(f"{place}: {fault.finding}.\n{fault.remedy}")
 
 
-def _examine(styles: Sequence[str], missing: Sequence[str], keep: bool, part: Part) -> _Examined:
+def _examine(
+    to_cells: Callable[[pa.RecordBatch], list[Cells]],
+    columns: Sequence[Column],
+    habits: Habits,
+    counted: Sequence[int],
+    keep: bool,
+    part: Part,
+) -> _Examined:
     raw = part()
-    cells = [cells_of(column, missing) for column in raw.columns]
-    columns = [column.read(style) for column, style in zip(cells, styles, strict=True)]
-    typed = pa.record_batch(columns, names=raw.schema.names)
+    cells = to_cells(raw)
+    typed = typed_rows(cells, columns, habits)
+    own = typed if typed.num_columns == len(columns) else typed.select(range(len(columns)))
     type_counts = [column.type_counts() for column in cells]
-    return _Examined(type_counts, profile_of(typed), (raw, typed) if keep else None)
-
-
-def _typed_head(
-    leading: Sequence[pa.RecordBatch], styles: Sequence[str], missing: Sequence[str], rows: int
-) -> pa.RecordBatch:
-    heads = [typed_batch(raw[:HEAD_ROWS], styles, missing) for raw in leading]
-    return pa.concat_batches(heads)[: min(HEAD_ROWS, rows)]
+    return _Examined(type_counts, profile_of(own, counted), (raw, typed) if keep else None)
 
 
 def _with_size_faults(columns: tuple[Column, ...], profile: Profile) -> tuple[Column, ...]:
@@ -149,13 +177,14 @@ def _with_size_faults(columns: tuple[Column, ...], profile: Profile) -> tuple[Co
 
 def _habits(
     columns: Sequence[Column], type_counts: Sequence[TypeCounts], reading: Reading
-) -> Reading:
+) -> Habits:
     proved = {
         column.style
         for column, found in zip(columns, type_counts, strict=True)
         if found.first_dispute or column.style in (",", "mdy")
     }
-    return Reading(
+    return replace(
+        NEW_HABITS,
         decimal="," if "," in proved else None,
         date_order="dmy" if "dmy" in proved else "mdy" if "mdy" in proved else reading.date_order,
         missing=reading.missing,

@@ -1,6 +1,7 @@
 """One partition of one column: what type it may have, and its values in a chosen style."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -10,54 +11,63 @@ import pyarrow.compute as pc
 from ridgeway.numerics.arrays import Mask
 from ridgeway.table.arrow import TIMESTAMP, to_mask, to_numpy
 from ridgeway.table.parsing.dates import ORDERS
+from ridgeway.table.parsing.day_numbers import dates_of_numbers
 from ridgeway.table.parsing.numbers import MARKS, grouped_pattern, other_mark
 from ridgeway.table.parsing.text_cells import (
     BOOLEAN,
     MISSING_MARKERS,
     SPREADSHEET_ERRORS,
+    TEXT,
     TextCells,
+    missing_numbers,
 )
 from ridgeway.table.parsing.type_counts import EXACT_WHOLE, FEW_VALUES, Cell, TypeCounts
+from ridgeway.table.schema import NEW_HABITS, Habits
 
 _GLANCE = 64
 _TICKS_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
 class Cells(Protocol):
-    def type_counts(self) -> TypeCounts: ...
+    """One partition of one column."""
+
+    def type_counts(self) -> TypeCounts:
+        """Return what the cells say about the column's type."""
 
     def read(self, style: str) -> pa.Array:
         """Return the values in this style, with null where a cell is missing or unreadable."""
 
+    def offsets(self) -> pa.Array | None:
+        """Return how far each date's clock is ahead of UTC, or None if none is."""
 
-def cells_of(column: pa.Array, missing: Sequence[str]) -> Cells:
-    """Return the quickest reader that suits the column. `missing` holds the user's markers."""
+
+def cells_of(column: pa.Array, habits: Habits = NEW_HABITS) -> Cells:
+    """Return the quickest reader that suits the column."""
     kind = column.type
     if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind):
-        return _Typed(column, pa.float64(), MARKS, missing)
+        return _Typed(column, pa.float64(), MARKS, habits)
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
-        return _Typed(column, TIMESTAMP, ORDERS, missing)
+        return _Typed(column, TIMESTAMP, ORDERS, habits)
     if pa.types.is_boolean(kind):
-        return _Typed(column, kind, (BOOLEAN,), missing)
+        return _Typed(column, kind, (BOOLEAN,), habits)
     if pa.types.is_duration(kind):
         ticks = column.cast(pa.int64()).cast(pa.float64(), safe=False)
-        return cells_of(pc.divide(ticks, _TICKS_A_SECOND[kind.unit]), missing)
+        return cells_of(pc.divide(ticks, _TICKS_A_SECOND[kind.unit]), habits)
     if pa.types.is_dictionary(kind):
-        return cells_of(column.dictionary_decode(), missing)
+        return cells_of(column.dictionary_decode(), habits)
     text = as_text(column)
-    return _Plain.attempt(text, missing) or TextCells(text, missing)
+    return _Plain.attempt(text, habits) or TextCells(text, habits)
 
 
-def typed_batch(
-    raw: pa.RecordBatch, styles: Sequence[str], missing: Sequence[str]
-) -> pa.RecordBatch:
-    pairs = zip(raw.columns, styles, strict=True)
-    return pa.record_batch(
-        [cells_of(cells, missing).read(style) for cells, style in pairs], names=raw.schema.names
+def with_day_numbers(cells: Cells, with_serials: bool) -> Cells:
+    """Return a reader that also takes numbers such as 20240131 for dates."""
+    return (
+        cells if isinstance(cells, _Typed) and cells.is_dates else _DayNumbers(cells, with_serials)
     )
 
 
 def as_text(column: pa.Array) -> pa.Array:
+    """Return cells of any type as text."""
     try:
         return column.cast(pa.string())
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # lists, structs, bytes
@@ -68,17 +78,32 @@ class _Typed:
     """Cells that the file itself has typed."""
 
     def __init__(
-        self, column: pa.Array, kind: pa.DataType, styles: Sequence[str], missing: Sequence[str]
+        self, column: pa.Array, kind: pa.DataType, styles: Sequence[str], habits: Habits
     ) -> None:
-        self._column, self._styles, self._missing = column, styles, missing
-        self._values = column if column.type == kind else column.cast(kind, safe=False)
-        if missing:
-            marked = pc.is_in(self._values, TextCells(pa.array(missing), ()).read(styles[0]))
-            self._values = pc.if_else(marked, None, self._values)
+        self._column, self._styles, self._habits = column, styles, habits
+        self.is_dates = styles == ORDERS
+        self._is_zoned = bool(getattr(column.type, "tz", None))
+        values = pc.local_timestamp(column) if self._is_zoned else column
+        if pa.types.is_decimal(column.type):  # the direct cast can be off in the last digit
+            values = values.cast(pa.string())
+        self._values = values if values.type == kind else values.cast(kind, safe=False)
+        if habits.missing:
+            codes = TextCells(pa.array(habits.missing), replace(habits, missing=())).read(styles[0])
+            if habits.missing_by_value and styles == MARKS:
+                codes = pa.concat_arrays([codes, pa.array(missing_numbers(habits.missing))])
+                if pa.types.is_floating(column.type):  # -99.9 is another number in 32 bits
+                    codes = codes.cast(column.type).cast(kind)
+            self._values = pc.if_else(pc.is_in(self._values, codes), None, self._values)
+
+    def offsets(self) -> pa.Array | None:
+        if not self._is_zoned:
+            return None
+        return pc.subtract(self._values, self._column.cast(TIMESTAMP, safe=False))
 
     def type_counts(self) -> TypeCounts:
         present = len(self._values) - self._values.null_count
         found = TypeCounts(present, dict.fromkeys(self._styles, present))
+        found.has_offsets = self._is_zoned and self._column.type.tz != "UTC"
         if pa.types.is_integer(self._column.type):
             found.overlong = bool(np.any(np.abs(to_numpy(self._values)) >= EXACT_WHOLE))
         return found
@@ -87,7 +112,7 @@ class _Typed:
         if style in self._styles:
             return self._values
         text = pc.if_else(pc.is_null(self._values, nan_is_null=True), None, as_text(self._column))
-        return TextCells(text, self._missing).read(style)
+        return TextCells(text, self._habits).read(style)
 
 
 class _Plain:
@@ -97,7 +122,8 @@ class _Plain:
         self._text, self._values, self._mark, self._text_cells = text, values, mark, whole
 
     @classmethod
-    def attempt(cls, given: pa.Array, missing: Sequence[str]) -> "_Plain | None":
+    def attempt(cls, given: pa.Array, habits: Habits) -> "_Plain | None":
+        missing = habits.missing
         for mark, clean in ((".", False), (".", True), (",", True)):
             if missing and not clean:
                 continue
@@ -107,7 +133,10 @@ class _Plain:
                 text, values = cls._cast(given, mark, clean, missing)
             except pa.ArrowInvalid:
                 continue
-            return cls(text, values, mark, TextCells(given, missing))
+            if habits.missing_by_value and missing:
+                is_code = pc.is_in(values, pa.array(missing_numbers(missing)))
+                text, values = pc.if_else(is_code, None, text), pc.if_else(is_code, None, values)
+            return cls(text, values, mark, TextCells(given, habits))
         return None
 
     @staticmethod
@@ -154,6 +183,47 @@ class _Plain:
 
     def read(self, style: str) -> pa.Array:
         return self._values if style == self._mark else self._text_cells.read(style)
+
+    def offsets(self) -> None:
+        return None
+
+
+class _DayNumbers:
+    """Cells in which a number may stand for a date, perhaps among dates that are written out."""
+
+    def __init__(self, cells: Cells, with_serials: bool) -> None:
+        self._cells, self.offsets = cells, cells.offsets
+        self._numbers = to_numpy(cells.read("."))
+        self._is_number = ~np.isnan(self._numbers)
+        self._dates = dates_of_numbers(self._numbers, with_serials)
+
+    def type_counts(self) -> TypeCounts:
+        found, is_date = self._cells.type_counts(), ~np.isnat(self._dates)
+        if not self._is_number.any():
+            return found
+        if is_date.any():
+            row = int(np.argmax(is_date))
+            found.day_number = f"{self._numbers[row]:.15g}", str(self._dates[row])[:10]
+        has_text = not found.reads_all(".")
+        for order in ORDERS:
+            found.readable[order] = found.reads(order) + int(is_date.sum())
+            found.first_unreadable.pop(order, None)
+            is_odd = self._is_number & ~is_date
+            if is_odd.any():
+                row = int(np.argmax(is_odd))
+                found.first_unreadable[order] = Cell(row, f"{self._numbers[row]:.15g}")
+            elif has_text and not found.reads_all(order):
+                text = self._cells.read(TEXT)
+                is_odd = to_mask(pc.and_(text.is_valid(), self.read(order).is_null()))
+                if is_odd.any():
+                    found.first_unreadable[order] = _first(is_odd, text)
+        return found
+
+    def read(self, style: str) -> pa.Array:
+        if style not in ORDERS or not self._is_number.any():
+            return self._cells.read(style)
+        dates = pa.array(self._dates, mask=np.isnat(self._dates))
+        return dates if self._is_number.all() else pc.coalesce(dates, self._cells.read(style))
 
 
 def _first(is_chosen: Mask, text: pa.Array) -> Cell:

@@ -28,14 +28,14 @@ _PARTS = (
 )
 
 
-def parse_dates(folded: pa.Array) -> dict[str, Instants]:
-    """Return each cell's instant under each order of day, month and year, or NaT.
+def parse_dates(folded: pa.Array) -> tuple[dict[str, Instants], Vector]:
+    """Return each cell's date and clock time under each order of day, month and year, or NaT.
 
-    A spelling that leaves no doubt gives the same instant under every order. Times with an
-    offset become UTC. `folded` is trimmed, lower-case NFKC text.
+    Also returns each cell's offset from UTC, in seconds. A spelling that leaves no doubt gives the
+    same date under every order. `folded` is trimmed, lower-case NFKC text.
     """
     try:
-        return dict.fromkeys(ORDERS, to_numpy(folded.cast(TIMESTAMP)))
+        return dict.fromkeys(ORDERS, to_numpy(folded.cast(TIMESTAMP))), np.zeros(len(folded))
     except pa.ArrowInvalid:
         spaced = pc.replace_substring_regex(folded, r"^(\d\d?)([a-z]{3})(\d+)", r"\1 \2 \3")
     matched = pc.extract_regex(spaced, _PARTS)
@@ -66,7 +66,7 @@ def parse_dates(folded: pa.Array) -> dict[str, Instants]:
         "mdy": (last_year, first, second),
         "ymd": (short_year, second, third),
     }
-    clock = _seconds(part)
+    clock, offsets = _seconds(part)
     conditions = [condition for condition, _ in spellings]
     instants = {}
     for order, otherwise in in_doubt.items():
@@ -74,8 +74,8 @@ def parse_dates(folded: pa.Array) -> dict[str, Instants]:
             np.select(conditions, [fields[index] for _, fields in spellings], otherwise[index])
             for index in range(3)
         )
-        instants[order] = _instants(year, month, day, clock)
-    return instants
+        instants[order] = instants_of(year, month, day, clock)
+    return instants, offsets
 
 
 def _number(text: pa.Array) -> Vector:
@@ -92,8 +92,8 @@ def _century(year: Vector) -> Vector:
     return year + np.where(year < 50, 2000, 1900)
 
 
-def _seconds(part: dict[str, pa.Array]) -> Vector:
-    """Return the time of day in UTC seconds, or NaN if there is no such time."""
+def _seconds(part: dict[str, pa.Array]) -> tuple[Vector, Vector]:
+    """Return the time of day, or NaN if there is no such time, and its offset from UTC."""
     hour, minute, second, hours, minutes = (
         np.nan_to_num(_number(part[name]))
         for name in ("hour", "minute", "seconds", "hours", "minutes")
@@ -102,10 +102,11 @@ def _seconds(part: dict[str, pa.Array]) -> Vector:
     hour = np.where(to_mask(pc.not_equal(part["half"], "")), hour % 12, hour)
     hour += 12 * to_mask(pc.equal(part["half"], "pm"))
     offset = np.where(to_mask(pc.equal(part["side"], "-")), -60, 60) * (60 * hours + minutes)
-    return np.where(possible, 3600 * hour + 60 * minute + second - offset, np.nan)
+    return np.where(possible, 3600 * hour + 60 * minute + second, np.nan), offset
 
 
-def _instants(year: Vector, month: Vector, day: Vector, seconds: Vector) -> Instants:
+def instants_of(year: Vector, month: Vector, day: Vector, seconds: Vector) -> Instants:
+    """Return the dates with these parts, or NaT where the calendar has no such day."""
     possible = (year >= 1000) & (month >= 1) & (month <= 12) & (day >= 1) & ~np.isnan(seconds)
 
     def whole(values: Vector) -> NDArray[np.int64]:

@@ -1,19 +1,21 @@
 """Cells of any text: numbers, dates and booleans in all their spellings, and levels."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ridgeway.numerics.arrays import Mask
+from ridgeway.numerics.arrays import Mask, Vector
 from ridgeway.table.arrow import to_mask, to_numpy
 from ridgeway.table.names import fold
 from ridgeway.table.parsing.dates import ORDERS, parse_dates
 from ridgeway.table.parsing.numbers import MARKS, parse_numbers
 from ridgeway.table.parsing.type_counts import FEW_VALUES, Cell, TypeCounts
-from ridgeway.table.schema import FALSE, TRUE
+from ridgeway.table.schema import FALSE, TRUE, Habits
 
 TEXT, BOOLEAN = "text", "boolean"
 
@@ -27,11 +29,21 @@ MISSING_MARKERS = (
 )
 
 
+@lru_cache(maxsize=16)
+def missing_numbers(missing: tuple[str, ...]) -> Vector:
+    """Return the numbers among the user's markers. A comma in one is a decimal mark."""
+    values = []
+    for marker in missing:
+        with suppress(ValueError):
+            values.append(float(fold(marker).replace(",", ".").replace("−", "-")))
+    return np.array(values)
+
+
 class TextCells:
     """Any text. Each distinct cell is parsed once."""
 
-    def __init__(self, text: pa.Array, missing: Sequence[str]) -> None:
-        self._text, self._missing = text, missing
+    def __init__(self, text: pa.Array, habits: Habits) -> None:
+        self._text, self._habits = text, habits
         self._parsed: dict[str, np.ndarray] = {}
 
     def _parse(self) -> None:
@@ -47,7 +59,12 @@ class TextCells:
         def is_among(words: Sequence[str]) -> Mask:
             return to_mask(pc.is_in(folded, pa.array([fold(word) for word in words])))
 
-        self._is_blank = is_among(["", *SPREADSHEET_ERRORS, *self._missing])
+        self._is_blank = is_among(["", *SPREADSHEET_ERRORS, *self._habits.missing])
+        if self._habits.missing_by_value and len(codes := missing_numbers(self._habits.missing)):
+            values = parse_numbers(folded)[0]
+            self._is_blank |= np.isin(
+                np.where(np.isnan(values["."]), values[","], values["."]), codes
+            )
         self._is_missing = self._is_blank | is_among(MISSING_MARKERS)
         folded = pc.if_else(self._is_missing, None, folded)
         truth = np.select([is_among(TRUE), is_among(FALSE)], [1.0, 0.0], np.nan)
@@ -55,11 +72,13 @@ class TextCells:
         # The patterns take milliseconds to compile, and most text has no digit.
         if to_mask(pc.match_substring_regex(folded, r"\d|^.?(inf|infinity|∞)$")).any():
             numbers, self._units = parse_numbers(folded)
-            self._parsed = {**numbers, **parse_dates(folded), BOOLEAN: truth}
+            dates, self._offsets = parse_dates(folded)
+            self._parsed = {**numbers, **dates, BOOLEAN: truth}
         else:
             no_dates = np.full(len(folded), "NaT", dtype="datetime64[us]")
             self._parsed = dict.fromkeys(MARKS, truth * np.nan) | dict.fromkeys(ORDERS, no_dates)
             self._parsed[BOOLEAN], self._units = truth, folded
+            self._offsets = np.zeros(len(folded))
 
     def type_counts(self) -> TypeCounts:
         self._parse()
@@ -89,8 +108,15 @@ class TextCells:
             found.units[unit] = int(counts[has_unit].sum())
             found.first_with_unit[unit] = first(has_unit)
         found.some_values = set(self._levels.filter(is_present)[: FEW_VALUES + 1].to_pylist())
+        found.has_offsets = bool(self._offsets.any())
         found.note_digits(self._levels.filter(is_number), numbers[is_number])
         return found
+
+    def offsets(self) -> pa.Array | None:
+        self._parse()
+        if not self._offsets.any():
+            return None
+        return pa.array(self._offsets.astype(np.int64)[self._positions], pa.duration("s"))
 
     def read(self, style: str) -> pa.Array:
         self._parse()

@@ -40,6 +40,10 @@ class TypeCounts:
     # The lengths of the shortest and the longest whole number, as written.
     widths: set[int] = field(default_factory=set)
     overlong: bool = False
+    # Whether some date has an offset from UTC.
+    has_offsets: bool = False
+    # A number that was read as a date, and that date.
+    day_number: tuple[str, str] | None = None
 
     @property
     def has_codes(self) -> bool:
@@ -69,6 +73,8 @@ class TypeCounts:
         self.widths |= later.widths
         self.fractional |= later.fractional
         self.overlong |= later.overlong
+        self.has_offsets |= later.has_offsets
+        self.day_number = self.day_number or later.day_number
 
     def reads_all(self, style: str) -> bool:
         return self.reads(style) == self.present

@@ -19,6 +19,8 @@ Part: TypeAlias = Callable[[], pa.RecordBatch]
 class Source(ABC):
     """A table's column names, and its rows in parts."""
 
+    # The header's cells, untidied.
+    header: tuple[str, ...]
     # The names as the file spells them, and as the caller does where it asked for them.
     own_names: tuple[str, ...]
     names: tuple[str, ...]
@@ -41,6 +43,8 @@ class Source(ABC):
         self.keeps_rows = False
 
     def name_columns(self, header: Sequence[str], wanted: Collection[str]) -> None:
+        """Take the columns' names from the header."""
+        self.header = tuple(header)
         self.own_names = column_names(header, (), self.label)
         self.names = column_names(header, wanted, self.label)
 

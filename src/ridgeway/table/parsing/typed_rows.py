@@ -1,0 +1,34 @@
+"""A partition's cells, read in the styles that were chosen for their columns."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ridgeway.table.parsing.cells import Cells, cells_of, with_day_numbers
+from ridgeway.table.schema import Column, Habits
+
+
+def typed_rows(cells: Sequence[Cells], columns: Sequence[Column], habits: Habits) -> pa.RecordBatch:
+    """Return the typed columns, and after them the instants of those that have `instant` set."""
+    typed, instants = {}, {}
+    for own, column in zip(cells, columns, strict=True):
+        typed[column.name] = values = own.read(column.style)
+        if column.kind == "date" and (column.instant or not habits.local_clock):
+            offsets = own.offsets()
+            in_utc = values if offsets is None else pc.subtract(values, offsets)
+            if column.instant:
+                instants[column.instant] = in_utc
+            else:
+                typed[column.name] = in_utc
+    return pa.record_batch([*typed.values(), *instants.values()], names=[*typed, *instants])
+
+
+def typed_batch(raw: pa.RecordBatch, columns: Sequence[Column], habits: Habits) -> pa.RecordBatch:
+    """Return `typed_rows` for untyped rows whose columns have been judged already."""
+    cells = [cells_of(own, habits) for own in raw.columns]
+    cells = [
+        with_day_numbers(own, True) if column.kind == "date" else own
+        for own, column in zip(cells, columns, strict=True)
+    ]
+    return typed_rows(cells, columns, habits)
