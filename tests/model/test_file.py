@@ -37,7 +37,7 @@ def test_files_of_format_1_still_open():
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda stored: stored | {"format": 2}, "model format '2'"),
+        (lambda stored: stored | {"format": 3}, "model format '3'"),
         (lambda stored: stored | {"coef": stored["coef"][1:]}, "damaged.*coef"),
         (lambda stored: stored | {"coef": [None] * len(stored["coef"])}, "damaged"),
         (lambda stored: stored | {"scale": [0] * len(stored["scale"])}, "damaged.*scale"),

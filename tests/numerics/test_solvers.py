@@ -4,7 +4,7 @@ from sklearn.datasets import load_diabetes
 from sklearn.linear_model import Lasso
 from sklearn.preprocessing import PolynomialFeatures
 
-from ridgeway.model.fitted import original_units
+from ridgeway.model.equation import unstandardised
 from ridgeway.numerics.lasso import lasso_path, zeroing_alpha
 from ridgeway.numerics.problem import Problem, fit_at, squared_errors
 from ridgeway.numerics.ridge import ridge_path
@@ -30,8 +30,8 @@ def solve(x, y, alpha, l1_ratio=0, degree=1, **basis):
 
 
 def equation(x, y, degree=1):
-    found = original_units(solve(x, y, 0, degree=degree), degree, ())
-    return np.append(found.intercept, found.coef)
+    fit = solve(x, y, 0, degree=degree)
+    return unstandardised(np.append(fit.intercept, fit.coef), fit.mean, fit.scale, degree)
 
 
 def standardised(x):

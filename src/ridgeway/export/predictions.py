@@ -31,10 +31,10 @@ def write_predictions(
         raise UserError(
             f"{output} is not a format to write.\nEnd its name in .csv, .tsv or .parquet."
         )
-    half_width = model.half_width(level)
+    model.half_width(level)  # Refuses a level that the model cannot support.
     source, reading = open_for(model.encoding, model.reading, table, reading)
     with replacing(output) as scratch, ExitStack() as stack:
-        writer = _Writer(model, half_width, source, scratch, output.suffix.lower(), stack)
+        writer = _Writer(model, level, source, scratch, output.suffix.lower(), stack)
         read_for(model.encoding, model.reading, source, reading, writer)
     lines = list(layout_remarks(source))
     if renamed := [name for name in writer.added if name not in _ADDED]:
@@ -49,13 +49,13 @@ class _Writer:
     def __init__(
         self,
         model: Model,
-        half_width: float,
+        level: float,
         source: Source,
         path: Path,
         suffix: str,
         stack: ExitStack,
     ) -> None:
-        self._model, self._half_width, self._source = model, half_width, source
+        self._model, self._level, self._source = model, level, source
         self._path, self._separator, self._stack = path, _SEPARATORS.get(suffix), stack
         self.added = [_unused(name, source.names) for name in _ADDED]
         self.restart()
@@ -69,8 +69,8 @@ class _Writer:
         model, rows = self._model, rows_for(self._model.encoding, typed)
         if rows is None:
             return
-        values, notes = model.equation_values(rows), notes_for(model, rows)
-        added = [model.in_target_units(values), *model.bounds(values, self._half_width), notes]
+        notes = notes_for(model, rows)
+        added = [*model.predict_intervals(rows, self._level), notes]
         # Cells stay as they were, except that Parquet made from text gets real types.
         kept = typed if self._source.has_non_data_rows and not self._separator else raw
         batch = pa.record_batch(

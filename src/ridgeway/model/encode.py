@@ -1,10 +1,13 @@
 """From typed Arrow columns to the arrays that an encoding works on."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ridgeway.model.encoding import CALENDAR, MISSING_LEVEL, UNSEEN, Encoding, Rows
+from ridgeway.numerics.arrays import Matrix
 from ridgeway.table.arrow import TIMESTAMP, labels, numbers, to_numpy
 
 
@@ -21,6 +24,7 @@ def levels_of(batch: pa.RecordBatch, column: str, part: str) -> pa.Array:
 
 
 def encode(batch: pa.RecordBatch, encoding: Encoding) -> Rows:
+    """Return a typed batch as the numbers and level codes that a model works on."""
     codes = np.empty((len(encoding.categories), batch.num_rows), dtype=np.int32)
     for own, kind in zip(codes, encoding.categories, strict=True):
         given, known = levels_of(batch, kind.column, kind.part), pa.array(kind.levels, pa.string())
@@ -28,4 +32,17 @@ def encode(batch: pa.RecordBatch, encoding: Encoding) -> Rows:
             given, known = pc.utf8_lower(given), pc.utf8_lower(known)
         found = pc.index_in(given, known)
         own[:] = to_numpy(found.fill_null(UNSEEN))
-    return Rows(numbers(batch, encoding.inputs), codes)
+    return Rows(with_gaps(batch, encoding.inputs, encoding.missing_codes), codes)
+
+
+def with_gaps(
+    batch: pa.RecordBatch, names: Sequence[str], missing_codes: Mapping[str, Sequence[float]]
+) -> Matrix:
+    """Return these columns as floats, shape (columns, rows), with NaN for gaps and their codes."""
+    values = numbers(batch, names)
+    if missing_codes:
+        values = values.copy()
+        for name, column in zip(names, values, strict=True):
+            if name in missing_codes:
+                column[np.isin(column, missing_codes[name])] = np.nan
+    return values

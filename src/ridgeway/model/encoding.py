@@ -1,5 +1,7 @@
 """How columns become a model's variables: filling, clipping, and indicators for levels."""
 
+from dataclasses import field
+
 import numpy as np
 
 from ridgeway.numerics.arrays import Indices, Matrix, Vector
@@ -44,6 +46,15 @@ class Category:
         levels = [level or "(missing)" for level in self.levels] + ["(other)"] * self.is_pooled
         return [f"{self.name}={level}" for level in levels]
 
+    def indicators(self, codes: Indices) -> Matrix:
+        """Return the indicators of rows with these codes, shape (indicators, rows)."""
+        block: Matrix = (np.arange(len(self.shares))[:, None] == codes).astype(np.float64)
+        if self.is_pooled:
+            block[-1, codes == UNSEEN] = 1.0
+        else:
+            block[:, codes == UNSEEN] = self.shares[:, None]
+        return block
+
     def effects(self, coef: Vector) -> Vector:
         """Return each indicator's coefficient and, last, the effect of an unseen level.
 
@@ -85,6 +96,8 @@ class Encoding:
     # Positions of the inputs that have an indicator for being missing.
     flagged: tuple[int, ...]
     categories: tuple[Category, ...]
+    # For each input that has any, the numbers that stand for a gap, such as -999.
+    missing_codes: dict[str, tuple[float, ...]] = field(default_factory=dict)
 
     @property
     def columns(self) -> list[str]:
@@ -121,15 +134,8 @@ class Encoding:
 
     def indicators(self, rows: Rows) -> list[Matrix]:
         """Return the blocks of indicators, each (indicators, rows)."""
-        blocks = []
-        for kind, codes in zip(self.categories, rows.codes, strict=True):
-            block = (np.arange(len(kind.shares))[:, None] == codes).astype(np.float64)
-            if kind.is_pooled:
-                block[-1, codes == UNSEEN] = 1.0
-            else:
-                block[:, codes == UNSEEN] = kind.shares[:, None]
-            blocks.append(block)
-        return [*blocks, self.flags(rows)]
+        pairs = zip(self.categories, rows.codes, strict=True)
+        return [*(kind.indicators(codes) for kind, codes in pairs), self.flags(rows)]
 
     def split_coefficients(self, coef: Vector) -> tuple[Vector, list[Vector], Vector]:
         """Return the coefficients of the numeric terms, each category's effects, and the flags'."""

@@ -1,13 +1,16 @@
 """Model files: JSON with a format version."""
 
 import re
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from ridgeway.model.encoding import CALENDAR, MISSING_LEVEL
-from ridgeway.model.fitted import FORMAT, Family, Model
+from ridgeway.model.fitted import Model
+from ridgeway.model.migrate import from_format_1
+from ridgeway.model.schema import FORMAT, Family
 from ridgeway.numerics.intervals import LEVELS
 from ridgeway.numerics.polynomial import term_count
 from ridgeway.runtime import limits
@@ -24,7 +27,7 @@ class _Header(msgspec.Struct):
 
 
 def write_model(path: Path, model: Model) -> None:
-    write_bytes(path, to_json(model))
+    write_bytes(path, to_json({field.name: getattr(model, field.name) for field in fields(model)}))
 
 
 def write_unfitted(path: Path, family: Family) -> None:
@@ -39,17 +42,17 @@ def read_model(path: Path) -> Model:
     content = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
     try:
         header = from_json(content, _Header)
-        if header.format != FORMAT:
+        if header.format not in (1, FORMAT):
             raise UserError(
-                f"{path} has model format {quoted(header.format)}; this Ridgeway reads format "
-                f"{FORMAT}.\nInstall the Ridgeway that wrote it, or a later one."
+                f"{path} has model format {quoted(header.format)}; this Ridgeway reads formats "
+                f"1 to {FORMAT}.\nInstall the Ridgeway that wrote it, or a later one."
             )
         if not header.fitted:
             raise UserError(
                 f"{path} holds no model: lasso.l1_ratios does not ask for that family.\n"
                 "Add its ratio there and run `dvc repro`, or use another model."
             )
-        model = from_json(content, Model)
+        model = from_json(from_format_1(content) if header.format == 1 else content, Model)
         _check(model)
     except (msgspec.DecodeError, UnicodeError, OverflowError, RecursionError) as error:
         raise UserError(
@@ -85,8 +88,9 @@ def _check(model: Model) -> None:
         values = getattr(model if part in ("mean", "scale") else encoding, part)
         require(values is None or values.shape == (inputs,), part)
     terms = term_count(inputs, model.degree) + len(encoding.indicator_columns)
-    require(model.coef.shape == model.original_units.coef.shape == (terms,), "coef")
-    require(model.terms == encoding.term_names(model.degree), "terms")
+    require(model.coef.shape == (terms + model.effect_terms.size,), "coef")
+    require(not model.original_units or model.original_units.coef.shape == (terms,), "coef")
+    require(model.terms == model.design.names(), "terms")
     require((model.scale > 0).all() and model.smearing > 0, "scale")
     widths = model.interval_widths
     require(widths.ndim == 1 and 0 < len(widths) <= len(LEVELS), "interval_widths")

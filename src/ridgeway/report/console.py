@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ridgeway.model.fitted import Family, Model
+from ridgeway.model.fitted import Model
+from ridgeway.model.schema import Family
 from ridgeway.numerics.sweep import Sweep
 from ridgeway.runtime.errors import counted, in_words, listed
 from ridgeway.runtime.terminal import table_text

@@ -17,7 +17,7 @@ class TermLine(NamedTuple):
 
 def equation_lines(model: Model, influence: Vector) -> list[TermLine]:
     """Return the terms that are not zero in original units, the most influential first."""
-    coef = model.original_units.coef
+    coef = model.original_units.coef if model.original_units else model.coef
     order = np.argsort(-influence, kind="stable")
     return [
         TermLine(model.terms[i], coef[i], model.coef[i]) for i in order if coef[i] or model.coef[i]

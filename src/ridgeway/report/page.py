@@ -7,7 +7,8 @@ from typing import NamedTuple
 import jinja2
 import numpy as np
 
-from ridgeway.model.fitted import Family, Model
+from ridgeway.model.fitted import Model
+from ridgeway.model.schema import Family
 from ridgeway.numerics.sweep import Sweep
 from ridgeway.report import charts
 from ridgeway.report.console import by_reason

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ridgeway.model.fitted import Family, Model
+from ridgeway.model.fitted import Model
+from ridgeway.model.schema import Family
 from ridgeway.numerics.selection import pick_simplest
 from ridgeway.runtime.errors import in_words, listed, quoted, quoted_list
 from ridgeway.steps.helpers.findings import Finding

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ridgeway.model.fitted import Family
+from ridgeway.model.schema import Family
 from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.folds import CVSplit, Folds
 from ridgeway.numerics.lasso import lasso_path, stalls_expected, zeroing_alpha

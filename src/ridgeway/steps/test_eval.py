@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from ridgeway.model.encode import encode
-from ridgeway.model.fitted import Family, Model
+from ridgeway.model.fitted import Model
+from ridgeway.model.schema import Family
 from ridgeway.numerics.arrays import Indices, Mask, Matrix
 from ridgeway.numerics.intervals import BLOCKS, block_sums
 from ridgeway.numerics.keys import checksum
@@ -95,10 +96,9 @@ def _score_partition(
     centred = target - preprocessor.target_mean
     summed = [weights, weights * centred, weights * centred**2, is_inside.astype(np.float64)]
     for model in models:
-        values = model.equation_values(rows)
-        width = model.half_width(min(COVERAGE_LEVEL, model.highest_level))
-        lower, upper = model.bounds(values, width)
-        errors = np.abs(target - model.in_target_units(values))
+        level = min(COVERAGE_LEVEL, model.highest_level)
+        predicted, lower, upper = model.predict_intervals(rows, level)
+        errors = np.abs(target - predicted)
         with np.errstate(over="ignore", invalid="ignore"):
             squared = weights * errors**2
             is_covered = (lower <= target) & (target <= upper)

@@ -7,7 +7,7 @@ from typing import TypeVar
 import msgspec
 
 from ridgeway.model.file import read_model, write_model, write_unfitted
-from ridgeway.model.fitted import Family
+from ridgeway.model.schema import Family
 from ridgeway.project import paths
 from ridgeway.runtime.errors import UserError
 from ridgeway.runtime.files import write_bytes

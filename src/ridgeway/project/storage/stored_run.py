@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ridgeway.model.fitted import Family
+from ridgeway.model.schema import Family
 from ridgeway.numerics.sweep import Sweep
 from ridgeway.project import paths
 from ridgeway.project.storage import store

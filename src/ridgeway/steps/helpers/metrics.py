@@ -5,7 +5,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ridgeway.model.fitted import Family, Model
+from ridgeway.model.fitted import Model
+from ridgeway.model.schema import Family
 from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.intervals import ratio_interval, rmse_difference, verdict
 from ridgeway.numerics.selection import Score

@@ -5,7 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ridgeway.model.fitted import FORMAT, Family, Model, evaluate, in_target_units, original_units
+from ridgeway.model.design import Design, EffectTerms
+from ridgeway.model.equation import expression_of, original_units
+from ridgeway.model.evaluate import Evaluator
+from ridgeway.model.fitted import Model
+from ridgeway.model.schema import FORMAT, Family, Limits
 from ridgeway.numerics.arrays import Indices, Matrix, Vector
 from ridgeway.numerics.folds import CVSplit, Folds
 from ridgeway.numerics.intervals import block_sums, conformal_widths, smearing_factor
@@ -13,6 +17,7 @@ from ridgeway.numerics.keys import checksum
 from ridgeway.numerics.problem import CoefPath, Fit, fit_at
 from ridgeway.numerics.selection import Score, finite_errors, pick_simplest
 from ridgeway.numerics.sweep import Sweep
+from ridgeway.numerics.target_scale import TargetScale, from_scale
 from ridgeway.settings.sections import SelectSettings
 from ridgeway.steps.helpers.results import BlockErrors, Preprocessor, Validation
 from ridgeway.steps.helpers.sample import Sample
@@ -86,7 +91,9 @@ def refit_model(
         fit = fit_at(path, 0, cv_split.training, degree)
         errors = [cv_split.held_errors(own, degree).reshape(-1) for own in (path, _THE_MEAN)]
         positions = np.flatnonzero(np.isin(sample.folds[cv_split.repeat], list(cv_split.held)))
-        values = evaluate(fit, degree, encoding, sample.rows.take(positions))
+        design = Design(encoding, degree, fit.mean, fit.scale, EffectTerms())
+        expression = expression_of(design, fit.coef, fit.intercept, Limits(), "identity")
+        values = Evaluator(encoding, sample.rows.take(positions)).equation(expression)
         return _Outcome(fit, np.column_stack(errors), cv_split.repeat, positions, values)
 
     final_set = folds.everything if refit else folds.training
@@ -101,13 +108,20 @@ def refit_model(
     if preprocessor.log_target:
         is_usual = ~sample.is_outlier[is_held]
         smearing = smearing_factor(residuals[:, is_usual], weights[is_usual])
-    predicted = in_target_units(values, preprocessor.log_target, smearing)
+    scale: TargetScale = "log" if preprocessor.log_target else "identity"
+    predicted = from_scale(values, scale, smearing)
 
     terms = encoding.term_names(degree)
     model = Model(
         format=FORMAT,
         family=choice.family,
         target=preprocessor.target,
+        target_scale=scale,
+        shape="polynomial",
+        effect_terms=EffectTerms(),
+        prior_deviations=np.empty(0),
+        noise=1.0,
+        limits=Limits(),
         log_target=preprocessor.log_target,
         smearing=smearing,
         degree=degree,
@@ -118,7 +132,11 @@ def refit_model(
         terms=terms,
         coef=final.fit.coef,
         intercept=final.fit.intercept,
-        original_units=original_units(final.fit, degree, terms),
+        original_units=original_units(
+            Design(encoding, degree, final.fit.mean, final.fit.scale, EffectTerms()),
+            final.fit.coef,
+            final.fit.intercept,
+        ),
         mean=final.fit.mean,
         scale=final.fit.scale,
         encoding=encoding,
@@ -149,6 +167,7 @@ def refit_model(
             block_sums(blocks, weights),
             block_sums(blocks, weights * ((actual - predicted) ** 2).mean(axis=0)),
         ),
+        fold_fits=tuple(outcome.fit for outcome in outcomes if outcome.repeat == 0)[:10],
         actual=actual[plotted],
         predicted=predicted[0, plotted],
     )

@@ -1,8 +1,9 @@
 """The records that the steps hand on. Light to import, for the stages that only read them."""
 
 from ridgeway.model.encoding import Encoding
-from ridgeway.model.fitted import Family
+from ridgeway.model.schema import Family
 from ridgeway.numerics.arrays import Vector
+from ridgeway.numerics.problem import Fit
 from ridgeway.numerics.selection import Score
 from ridgeway.runtime.records import record
 from ridgeway.table.schema import Habits
@@ -56,6 +57,8 @@ class Validation:
     # For each term, the standard deviation of its contribution to the final model.
     influence: Vector
     held_out: BlockErrors
+    # The fits of up to ten folds, for `Model.with_fit`.
+    fold_fits: tuple[Fit, ...]
     # Some held-out rows, for plots.
     actual: Vector
     predicted: Vector

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # A stage loads only the libraries that its own step needs.
-    from ridgeway.model.fitted import Family
+    from ridgeway.model.schema import Family
     from ridgeway.numerics.folds import Folds
     from ridgeway.numerics.sweep import Sweep
     from ridgeway.settings.sections import Settings

@@ -1,0 +1,121 @@
+"""The NumPy rendering of an expression."""
+
+import numpy as np
+
+from ridgeway.model.encoding import Encoding, Rows
+from ridgeway.model.expression import (
+    Expression,
+    Gaps,
+    Knots,
+    Part,
+    Polynomial,
+    Products,
+    Slots,
+    Table,
+)
+from ridgeway.numerics.arrays import Indices, Matrix, Vector
+from ridgeway.numerics.polynomial import expand
+from ridgeway.numerics.target_scale import CEILING, from_scale
+
+_TERMS_AT_ONCE = 2**19
+
+
+class Evaluator:
+    """Gives the values of expressions on some rows, and finds each row's knots only once."""
+
+    def __init__(self, encoding: Encoding, rows: Rows) -> None:
+        self.rows = rows
+        self.filled = encoding.prepared(rows, 1)
+        self._places: dict[tuple[int, bytes], tuple[Indices, Vector]] = {}
+
+    def predictions(self, expression: Expression) -> Vector:
+        """Return the predictions, in the target's units."""
+        return self.in_target_units(expression, self.equation(expression), expression.smearing)
+
+    def equation(self, expression: Expression) -> Vector:
+        """Return the equation's values, on the fitted scale."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            values = np.full(len(self.rows), expression.intercept)
+            for part in expression.parts:
+                values += self.part(part)
+            if expression.bounds:
+                values = values.clip(*expression.bounds)
+            if expression.trend:
+                values += self.part(expression.trend)
+        finite: Vector = np.fmax(np.fmin(values, CEILING), -CEILING)
+        return finite
+
+    def in_target_units(self, expression: Expression, values: Vector, smearing: float) -> Vector:
+        """Return values on the fitted scale, one for each row, in the target's units."""
+        values = from_scale(values, expression.target_scale, smearing)
+        if expression.floor is None:
+            return values
+        if expression.floor_follows_trend and expression.trend:
+            fallen = np.minimum(self.part(expression.trend), 0)
+            return np.asarray(np.maximum(values, expression.floor + fallen))
+        return np.maximum(values, expression.floor)
+
+    def part(self, part: Part) -> Vector:
+        """Return what one part adds to each row."""
+        match part:
+            case Table():
+                return self._table(part)
+            case Polynomial():
+                return self._polynomial(part)
+            case Gaps():
+                return np.asarray(part.coef @ np.isnan(self.rows.numbers[list(part.inputs)]))
+            case Products():
+                factors = np.array([self._table(factor) for factor in part.factors])
+                return np.asarray(np.einsum("ij,ij->j", factors, part.coef @ factors))
+
+    def place(self, axis: Knots | Slots) -> tuple[Indices, Vector | None]:
+        """Return each row's slot, or the knot below it and its share of the way to the next."""
+        if isinstance(axis, Slots):
+            return axis.slots[self.rows.codes[axis.category]], None
+        key = axis.input, axis.knots.tobytes()
+        if key not in self._places:
+            knots = axis.knots
+            position = np.interp(self.filled[axis.input], knots, np.arange(float(len(knots))))
+            below = np.minimum(position.astype(np.intp), len(knots) - 2)
+            self._places[key] = below, position - below
+        return self._places[key]
+
+    def standardised(self, part: Polynomial) -> Matrix:
+        """Return a polynomial's variables, shape (its inputs, rows)."""
+        values = self.filled[list(part.inputs)]
+        if part.limits:
+            np.minimum(values, part.limits[1][:, None], out=values)
+            np.maximum(values, part.limits[0][:, None], out=values)
+        values -= part.mean[:, None]
+        values /= part.scale[:, None]
+        return values
+
+    def _polynomial(self, part: Polynomial) -> Vector:
+        variables = self.standardised(part)
+        if part.degree == 1:
+            return part.coef @ variables
+        values = np.empty(len(self.rows))
+        step = max(64, _TERMS_AT_ONCE // max(1, len(part.coef)))
+        for start in range(0, len(values), step):
+            rows = slice(start, start + step)
+            values[rows] = part.coef @ expand(variables[:, rows], part.degree)
+        return values
+
+    def _table(self, table: Table) -> Vector:
+        flat = table.values.ravel()
+        cell, stride, between = np.zeros(len(self.rows), dtype=np.intp), flat.size, []
+        for axis, size in zip(table.axes, table.values.shape, strict=True):
+            stride //= size
+            below, share = self.place(axis)
+            cell += below * stride
+            if share is not None:
+                between.append((stride, share))
+
+        def blend(offset: int, axes: list[tuple[int, Vector]]) -> Vector:
+            if not axes:
+                return flat[offset:].take(cell)
+            (stride, share), *rest = axes
+            low = blend(offset, rest)
+            return low + share * (blend(offset + stride, rest) - low)
+
+        return blend(0, between)
