@@ -28,10 +28,11 @@ from ridgeway.numerics.lasso import lasso_path, stalls_expected
 from ridgeway.numerics.summary import Basis, summarise
 from ridgeway.numerics.sweep import sweep
 from ridgeway.settings.parse import as_text, parse_settings
+from ridgeway.steps.helpers.run import Run
 from ridgeway.steps.ingest import ingest_into_memory
 from ridgeway.steps.lasso import sweep_lasso
-from ridgeway.steps.remove_outliers import find_outliers
-from ridgeway.steps.split import split_rows
+from ridgeway.steps.remove_outliers import remove_outliers
+from ridgeway.steps.split import split
 
 HERE = Path(__file__).parent
 REPRO_RUNS = 3
@@ -62,9 +63,11 @@ def saved_table(folder: Path, rows: int, columns: int, degree: int) -> Path:
     frame = generate(rows, columns, degree)
     given = {"data": {"path": "-", "target": "y"}, "split": {"fold_seeds": [0]}}
     settings = parse_settings(as_text(given), "the benchmark")
-    table, _ = ingest_into_memory(frame, settings)
-    outliers = find_outliers(table, settings.outliers, settings.split)
-    fold = split_rows(table, outliers, settings.outliers, settings.split).folds[0]
+    run = Run(settings)
+    run.table, _ = ingest_into_memory(frame, settings)
+    remove_outliers(run)
+    split(run)
+    fold = run.split.folds[0]
     np.savez(folder / "table.npz", x=frame.drop(columns="y"), y=frame["y"], fold=fold)
     return folder / "table.npz"
 

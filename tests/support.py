@@ -11,9 +11,10 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from ridgeway.api import fit
 from ridgeway.settings.parse import as_text, parse_settings
+from ridgeway.steps.helpers.run import Run
 from ridgeway.steps.ingest import ingest_into_memory
-from ridgeway.steps.remove_outliers import find_outliers
-from ridgeway.steps.split import split_rows
+from ridgeway.steps.remove_outliers import remove_outliers
+from ridgeway.steps.split import split
 
 ROOT = Path(__file__).parents[1]
 BOSTON = ROOT / "data/raw/boston.csv"
@@ -80,10 +81,15 @@ def read(table, target="y", **data):
 
 
 def split_of(table, target="y", **sections):
-    settings = settings_of(target, **sections)
-    typed, _ = ingest_into_memory(table, settings)
-    outliers = find_outliers(typed, settings.outliers, settings.split)
-    return split_rows(typed, outliers, settings.outliers, settings.split)
+    return run_to_split(table, target, **sections).split
+
+
+def run_to_split(table, target="y", **sections):
+    run = Run(settings_of(target, **sections))
+    run.table, _ = ingest_into_memory(table, run.settings)
+    remove_outliers(run)
+    split(run)
+    return run
 
 
 def reference_ridge(degree, alpha):

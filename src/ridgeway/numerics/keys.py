@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from ridgeway.numerics.arrays import Indices, Keys, Vector
+from ridgeway.numerics.arrays import Indices, Keys, Mask, Vector
+
+# 2⁶⁴ over the golden ratio.
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 def scramble(keys: Keys, seed: int, purpose: int) -> Keys:
@@ -12,12 +15,18 @@ def scramble(keys: Keys, seed: int, purpose: int) -> Keys:
 
 
 def _mix(keys: Keys) -> Keys:
-    mixed = keys * np.uint64(0x9E3779B97F4A7C15)
+    mixed = keys * _GOLDEN
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         mixed ^= mixed >> np.uint64(shift)
         mixed *= np.uint64(factor)
     mixed ^= mixed >> np.uint64(31)
     return mixed
+
+
+def thinned(rows: Keys, share: float) -> Mask:
+    """Return an evenly spread share of the row numbers, which no cycle in the rows can bias."""
+    limit = np.uint64(min(int(share * 2**64), 2**64 - 1))
+    return rows * _GOLDEN <= limit
 
 
 def ordered_keys(values: Vector) -> Keys:
@@ -44,15 +53,17 @@ def cut_points(keys: Keys, counts: Indices) -> Keys:
 
 
 def even_cut_points(keys: Keys, parts: int) -> Keys:
+    """Return the points that cut the keys into parts of about equal size."""
     return cut_points(keys, np.arange(1, parts) * len(keys) // parts)
 
 
 def part_of(keys: Keys, points: Keys) -> Indices:
-    """Return each key's part, from 0."""
+    """Return each key's part, from 0, in one byte if that holds it."""
+    kind = np.int8 if len(points) <= np.iinfo(np.int8).max else np.int16
     if len(points) > 16:
-        return np.searchsorted(points, keys, side="right").astype(np.int16)
+        return np.searchsorted(points, keys, side="right").astype(kind)
     # With few parts, comparing is several times quicker than searching.
-    parts = np.zeros(len(keys), dtype=np.int16)
+    parts: Indices = np.zeros(len(keys), dtype=kind)
     for point in points:
         parts += keys >= point
     return parts

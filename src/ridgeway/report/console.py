@@ -31,6 +31,8 @@ def left_out_columns(left_out: Mapping[str, str]) -> Iterator[str]:
 
 
 def outliers(rule: OutlierRule, count: int) -> str:
+    if rule.limits is not None:
+        return f"{counted(count, 'row')} with a wild cell." if count else "No wild cells."
     if rule.z is None:
         return "No outlier rule: every row is kept."
     return (
@@ -50,6 +52,7 @@ def split(row_counts: RowCounts) -> Iterator[str]:
     else:
         how = "forward in time" if row_counts.scheme == "forward" else "by folds"
         yield f"Train {rows['train']:,} (validated {how}), test {rows['test']:,}."
+    yield row_counts.question
     yield from left_out_columns(row_counts.left_out_columns)
 
 

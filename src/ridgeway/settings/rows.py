@@ -11,16 +11,22 @@ from ridgeway.settings.values import Auto, Column, Positive, Seed, Share
 
 @dataclass(frozen=True)
 class OutlierSettings:
-    z: Annotated[Positive | None, Meta(description="a number above 0, or null")] = None
+    """Which rows are too extreme to train on."""
+
+    z: Annotated[Positive | Auto | None, Meta(description="auto, a number above 0, or null")] = (
+        "auto"
+    )
     scope: Annotated[Literal["train", "all"], Meta(description="train or all")] = "train"
 
 
 @dataclass(frozen=True)
 class SplitSettings:
+    """How the test rows are held back, and how the rest are cut into folds."""
+
     method: Annotated[
-        Literal["stable", "shuffle", "time", "column"],
-        Meta(description="stable, shuffle, time or column"),
-    ] = "stable"
+        Literal["auto", "stable", "shuffle", "time", "column"],
+        Meta(description="auto, stable, shuffle, time or column"),
+    ] = "auto"
     column: Column = None
     test_value: Annotated[str | None, Meta(description="one cell value, or null")] = None
     seed: Seed = 0

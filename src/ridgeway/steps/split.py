@@ -1,26 +1,25 @@
-"""Giving each row a role, its folds, and a block for the intervals of scores."""
+"""Giving each row a role, its folds, and a block for the intervals of scores.
+
+Each of the three takes a byte a row, and no step here holds more than two masks beside them.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
-from ridgeway.numerics.arrays import Indices, Keys, Mask
+from ridgeway.numerics.arrays import Indices, Mask
 from ridgeway.numerics.folds import Scheme
 from ridgeway.numerics.intervals import BLOCKS
-from ridgeway.numerics.keys import even_cut_points, part_of, scramble
 from ridgeway.runtime.errors import UserError, counted, quoted
 from ridgeway.settings.automatic import suited_fold_seeds
 from ridgeway.settings.rows import OutlierSettings, SplitSettings
 from ridgeway.steps.helpers.metrics import data_metrics
-from ridgeway.steps.helpers.placement import (
-    Purpose,
-    RowRole,
-    hold_out,
-    place_test_rows,
-    row_facts,
-    shuffled_keys,
-)
-from ridgeway.steps.helpers.row_counts import count_rows
+from ridgeway.steps.helpers.placement import Placement, Purpose, RowRole, place_rows
+from ridgeway.steps.helpers.row_counts import count_rows, tally
+from ridgeway.steps.helpers.row_keys import RowKeys
 from ridgeway.steps.helpers.row_records import NO_FOLD, Outliers, Split
 from ridgeway.steps.helpers.run import Run
+from ridgeway.steps.remove_outliers import find_outliers
 from ridgeway.table.partitions import Table
 
 # Neighbours in time resemble each other, so blocks of time must be long.
@@ -30,96 +29,129 @@ _VALIDATION_PARTS = 5
 
 def split(run: Run) -> None:
     """Set `run.split` and `run.row_counts`."""
-    run.split = split_rows(run.table, run.outliers, run.settings.outliers, run.settings.split)
+    cleans_first = run.settings.outliers.scope == "all"
+    placed, run.placement = run.placement, None
+    if placed is None or cleans_first:
+        dropped = run.outliers.rows if cleans_first else None
+        placed = place_rows(run.table, run.settings.split, dropped)
+    run.split = _split_rows(run.table, placed, run.outliers, cleans_first)
     run.row_counts = run.split.row_counts
     run.metrics["data"] = data_metrics(run.row_counts)
 
 
-def split_rows(
-    table: Table, outliers: Outliers, rule: OutlierSettings, settings: SplitSettings
-) -> Split:
-    facts = row_facts(table, settings)
-    is_outlier = np.zeros(table.schema.rows, dtype=bool)
-    is_outlier[outliers.rows] = True
-    dropped = is_outlier & (rule.scope == "all")
-    is_test, ranks = place_test_rows(facts, settings, dropped)
-    is_in_folds = (facts.roles <= RowRole.TEST) & ~is_test
-    is_fitted = is_in_folds & ~is_outlier
-    if not (is_test & ~is_outlier).any() or is_fitted.sum() < 2:
+def split_for_final_fit(table: Table, scored: Split, settings: OutlierSettings) -> Split:
+    """Return a split in which every usable row trains, with the rule learned again from them all.
+
+    It has one repeat, with fold 0 for each row that trains or is an outlier.
+    """
+    counts = scored.row_counts
+    roles = scored.roles.copy()
+    roles[roles <= RowRole.OUTLIER] = RowRole.TRAIN
+    folds = np.where(roles == RowRole.TRAIN, np.int8(0), np.int8(NO_FOLD))[None]
+    # Twice the allowance, or a wild cell among the test rows would vouch for one among the others.
+    outliers = find_outliers(table, roles, counts.features, counts.time_column, settings, slack=2)
+    roles[outliers.rows] = RowRole.OUTLIER
+    rows, examples = tally(roles, outliers)
+    counts = replace(
+        counts,
+        rows=rows,
+        examples=examples,
+        outlier_rule=outliers.rule,
+        fold_seeds=counts.fold_seeds[:1],
+        findings=outliers.findings,
+    )
+    return Split(roles, folds, scored.blocks, counts)
+
+
+def _split_rows(table: Table, placed: Placement, outliers: Outliers, cleans_first: bool) -> Split:
+    roles, settings = placed.roles, placed.choice.settings
+    # Until the end, an outlier among the test rows keeps that role, since it is in no fold.
+    is_tested = roles[outliers.rows] == RowRole.TEST
+    roles[outliers.rows[~is_tested]] = RowRole.OUTLIER
+    fitted = int(np.count_nonzero(roles == RowRole.TRAIN))
+    tested = int(np.count_nonzero(roles == RowRole.TEST) - is_tested.sum())
+    if fitted < 2 or not tested:
         raise UserError(
-            f"Of {counted(table.schema.rows, 'row')}, {is_fitted.sum():,} can train and "
-            f"{(is_test & ~is_outlier).sum():,} can test; that takes at least 2 and 1.\n"
+            f"Of {counted(len(roles), 'row')}, {fitted:,} can train and {tested:,} can test; that "
+            "takes at least 2 and 1.\n"
             "Add rows, or change split.test_size, split.column or outliers.z."
         )
 
-    roles = facts.roles.copy()
+    blocks = _blocks(placed.keys, roles, settings)
     scheme: Scheme
     seeds: tuple[int, ...] = (0,)
     if settings.folds is None:
-        if settings.method == "shuffle":
-            rest = np.flatnonzero(is_in_folds & ~dropped)
-            ranks = shuffled_keys(rest[np.argsort(ranks[rest])], len(ranks), settings.seed)
-        elif settings.method != "time":
-            ranks = scramble(facts.keys, settings.seed, Purpose.VALIDATION)
-        is_held = hold_out(ranks, is_in_folds & ~dropped, settings.validation_size) & is_in_folds
-        _check_validation_set(is_fitted, is_held)
-        roles[is_held] = RowRole.VALIDATION
-        parts = part_of(ranks, even_cut_points(ranks[is_held & is_fitted], _VALIDATION_PARTS))
-        scheme, folds = "holdout", [np.where(is_held, 1 + parts, 0)]
+        scheme, repeats = "holdout", [_hold_out_validation_set(placed, cleans_first)]
     elif settings.method == "time":
-        scheme, folds = (
-            "forward",
-            [_assign_folds(facts.keys, is_fitted, settings.folds + 1, settings)],
-        )
+        scheme, repeats = "forward", [_folds(placed.keys, roles, settings.folds + 1, settings)]
     else:
-        automatic = settings.fold_seeds == "auto"
-        seeds = suited_fold_seeds(len(roles)) if automatic else tuple(map(int, settings.fold_seeds))
-        keys = (scramble(facts.keys, seed, Purpose.FOLDS) for seed in seeds)
-        scheme, folds = (
-            "rotating",
-            [_assign_folds(own, is_fitted, settings.folds, settings) for own in keys],
-        )
-    roles[is_test] = RowRole.TEST
-    roles[is_outlier] = RowRole.OUTLIER
-    return Split(
-        roles,
-        np.where(is_in_folds, folds, NO_FOLD).astype(np.int16),
-        _blocks(facts.keys, is_test, is_in_folds, settings),
-        count_rows(table.schema, settings, roles, outliers, scheme, seeds),
-    )
+        given = settings.fold_seeds
+        scheme, seeds = "rotating", suited_fold_seeds(len(roles)) if given == "auto" else given
+        hashes = (placed.keys.hashed(seed, Purpose.FOLDS) for seed in seeds)
+        repeats = [_folds(keys, roles, settings.folds, settings) for keys in hashes]
+    folds = repeats[0][None] if len(repeats) == 1 else np.array(repeats)
+    np.copyto(folds, NO_FOLD, where=~_is_in_folds(roles))
+    roles[outliers.rows] = RowRole.OUTLIER
+    return Split(roles, folds, blocks, count_rows(table, placed, outliers, scheme, seeds))
 
 
-def _assign_folds(keys: Keys, is_fitted: Mask, parts: int, settings: SplitSettings) -> Indices:
-    points = even_cut_points(keys[is_fitted], parts)
-    if len(points) + 1 < parts:
+def _is_in_folds(roles: Indices) -> Mask:
+    is_in_folds: Mask = roles <= RowRole.OUTLIER
+    is_in_folds &= roles != RowRole.TEST
+    return is_in_folds
+
+
+def _folds(keys: RowKeys, roles: Indices, parts: int, settings: SplitSettings) -> Indices:
+    is_fitted = roles == RowRole.TRAIN
+    folds = keys.even_parts(is_fitted, parts)
+    if (made := int(folds.max(where=is_fitted, initial=0)) + 1) < parts:
         is_grouped = settings.column and settings.method != "column"
         noun = f"distinct {quoted(settings.column)} value" if is_grouped else "row"
-        most = len(points) + (settings.method != "time")
+        most = made - (settings.method == "time")
         remedy = f"Set split.folds to {most} or fewer" if most > 1 else "Add rows"
         raise UserError(
             f"split.folds is {settings.folds}, but the training rows have only "
-            f"{counted(len(points) + 1, noun)}.\n{remedy}, or lower split.test_size."
+            f"{counted(made, noun)}.\n{remedy}, or lower split.test_size."
         )
-    return part_of(keys, points)
+    return folds
 
 
-def _check_validation_set(is_fitted: Mask, is_held: Mask) -> None:
-    training, validation = (is_fitted & ~is_held).sum(), (is_fitted & is_held).sum()
+def _hold_out_validation_set(placed: Placement, cleans_first: bool) -> Indices:
+    """Give some rows the role VALIDATION, and return their parts from 1, and 0 for the others."""
+    roles, settings, ranks = placed.roles, placed.choice.settings, placed.ranks
+    among = roles == RowRole.TRAIN if cleans_first else _is_in_folds(roles)
+    if settings.method == "shuffle":
+        rest = np.flatnonzero(among)
+        order = np.argsort(np.concatenate(list(ranks.stretches()))[rest])
+        ranks = RowKeys.shuffled(rest[order], len(roles), settings.seed)
+    elif settings.method != "time":
+        ranks = placed.keys.hashed(settings.seed, Purpose.VALIDATION)
+    is_held = ranks.highest(among, settings.validation_size)
+    del among
+    roles[is_held & (roles == RowRole.TRAIN)] = RowRole.VALIDATION
+    training, validation = (
+        np.count_nonzero(roles == own) for own in (RowRole.TRAIN, RowRole.VALIDATION)
+    )
     if min(training, validation) < 2:
         raise UserError(
             f"That leaves {training} to train and {validation} to validate; each takes 2 rows.\n"
             "Add rows, change split.validation_size, or set split.folds."
         )
+    parts = ranks.even_parts(roles == RowRole.VALIDATION, _VALIDATION_PARTS)
+    parts += 1
+    parts *= is_held
+    return parts
 
 
-def _blocks(keys: Keys, is_test: Mask, is_in_folds: Mask, settings: SplitSettings) -> Indices:
+def _blocks(keys: RowKeys, roles: Indices, settings: SplitSettings) -> Indices:
     """Return blocks of the test rows, and of the others, that keep groups and times whole."""
+    is_test, is_in_folds = roles == RowRole.TEST, _is_in_folds(roles)
     if settings.method != "time":
-        keys = scramble(keys, 0, Purpose.BLOCKS)
-        if min(is_test.sum(), is_in_folds.sum()) > 100 * BLOCKS:
-            return (keys % np.uint64(BLOCKS)).astype(np.int16)
-    blocks = np.zeros(len(keys), dtype=np.int16)
-    for among in (is_test, is_in_folds):
-        count = _TIME_BLOCKS if settings.method == "time" else BLOCKS
-        blocks[among] = part_of(keys[among], even_cut_points(keys[among], count))
+        keys = keys.hashed(0, Purpose.BLOCKS)
+        if min(np.count_nonzero(is_test), np.count_nonzero(is_in_folds)) > 100 * BLOCKS:
+            return keys.each(lambda hashes: (hashes % np.uint64(BLOCKS)).astype(np.int8))
+    count = _TIME_BLOCKS if settings.method == "time" else BLOCKS
+    blocks = keys.even_parts(is_in_folds, count)
+    blocks *= is_in_folds
+    np.copyto(blocks, keys.even_parts(is_test, count), where=is_test)
     return blocks

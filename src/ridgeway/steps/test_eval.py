@@ -14,13 +14,13 @@ from ridgeway.numerics.intervals import BLOCKS, block_sums
 from ridgeway.numerics.keys import checksum
 from ridgeway.numerics.moments import Moments, measure, pool
 from ridgeway.numerics.selection import finite_errors
+from ridgeway.steps import remove_outliers
 from ridgeway.steps.helpers.metrics import test_metrics
 from ridgeway.steps.helpers.placement import RowRole, outcome_columns, target_and_weights
 from ridgeway.steps.helpers.refit import block_errors
 from ridgeway.steps.helpers.results import Preprocessor, TestErrors
 from ridgeway.steps.helpers.row_records import OutlierRule, Split
 from ridgeway.steps.helpers.run import Run
-from ridgeway.steps.remove_outliers import z_scores
 from ridgeway.table.partitions import Table
 from ridgeway.table.schema import ColumnRoles
 
@@ -66,7 +66,7 @@ def score_on_test_rows(
             absolute_error=float(finite_errors(absolute.sum())),
             covered=float(covered.sum()),
             inside_limits=None
-            if rule.z is None
+            if rule.z is None and not rule.limits
             else (
                 int(rows_inside.sum()),
                 target.weight[1],
@@ -92,7 +92,7 @@ def _score_partition(
     batch, blocks = batch.filter(is_test), blocks[is_test].astype(np.intp)
     rows = encode(batch, preprocessor.encoding)
     target, weights = target_and_weights(batch, roles)
-    is_inside = np.asarray((np.abs(z_scores(rule, batch)) <= (rule.z or 0)).all(axis=0))
+    is_inside = remove_outliers.is_inside(rule, batch)
     centred = target - preprocessor.target_mean
     summed = [weights, weights * centred, weights * centred**2, is_inside.astype(np.float64)]
     for model in models:

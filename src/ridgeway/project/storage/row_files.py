@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from ridgeway.project import paths
 from ridgeway.project.storage import store
 from ridgeway.project.storage.parquet_io import describe, description, opened, writing
+from ridgeway.steps.helpers.findings import Finding
 from ridgeway.steps.helpers.placement import ROLE_NAMES
 from ridgeway.steps.helpers.row_records import OutlierRule, Outliers, RowCounts, Split
 from ridgeway.table.arrow import TYPES, to_numpy
@@ -26,13 +27,16 @@ class TableWriter(ExitStack):
     _writer: pq.ParquetWriter | None = None
 
     def restart(self) -> None:
+        """Forget the rows so far, since a column's type has changed."""
         self.close()
         self._writer = None
 
     def write(self, raw: pa.RecordBatch, typed: pa.RecordBatch) -> None:
+        """Add a partition."""
         self._open(typed.schema).write_batch(typed)
 
     def finish(self, schema: Schema) -> None:
+        """Store what is known about the table beside its rows."""
         # A folder's rows stay where they are, so the file has only the columns.
         columns = pa.schema([(name, TYPES[kind]) for name, kind in schema.kinds.items()])
         describe(self._open(columns), schema)
@@ -47,6 +51,7 @@ class TableWriter(ExitStack):
 
 
 def read_table() -> Table:
+    """Return the typed table, whose rows are read a partition at a time."""
     schema = description(paths.TABLE, Schema)
     if schema.folder:
         return folder_table(schema)
@@ -55,22 +60,28 @@ def read_table() -> Table:
 
 
 def write_outliers(outliers: Outliers) -> None:
-    columns = pa.array(outliers.rule.columns, pa.string()).take(outliers.columns)
-    table = pa.table({"row": outliers.rows, "column": columns, "z": outliers.z})
+    """Write a line for each outlier row, with the rule and the findings in the metadata."""
+    columns = pa.array(outliers.rule.checked, pa.string()).take(outliers.columns)
+    z = pa.array(outliers.z, mask=np.isnan(outliers.z))
+    table = pa.table({"row": outliers.rows, "column": columns, "z": z, "value": outliers.values})
     with writing(paths.OUTLIERS, table.schema) as writer:
         writer.write_table(table)
-        describe(writer, outliers.rule)
+        describe(writer, (outliers.rule, outliers.findings))
 
 
 def read_outliers() -> Outliers:
-    rule = description(paths.OUTLIERS, OutlierRule)
+    """Return what `write_outliers` wrote."""
+    rule, findings = description(paths.OUTLIERS, tuple[OutlierRule, tuple[Finding, ...]])
     with opened(paths.OUTLIERS) as file:
         table = file.read()
-    columns = pc.index_in(table["column"], pa.array(rule.columns, pa.string()))
-    return Outliers(rule, to_numpy(table["row"]), to_numpy(columns), to_numpy(table["z"]))
+    columns = pc.index_in(table["column"], pa.array(rule.checked, pa.string()))
+    rows, values, z = (to_numpy(table[name]) for name in ("row", "value", "z"))
+    return Outliers(rule, rows, to_numpy(columns), values, z, findings)
 
 
 def write_split(split: Split) -> None:
+    """Write a line for each row of the table, with its role, folds and block."""
+
     def batch(rows: slice) -> pa.RecordBatch:
         roles = pa.DictionaryArray.from_arrays(split.roles[rows], ROLE_NAMES)
         folds = zip(split.row_counts.fold_seeds, split.folds[:, rows], strict=True)
@@ -94,14 +105,18 @@ def write_split(split: Split) -> None:
 
 
 def read_split() -> Split:
+    """Return what `write_split` wrote, read in batches so that it is never held twice."""
     row_counts = store.read(paths.ROW_COUNTS, RowCounts)
     names = [f"fold_{seed}" for seed in row_counts.fold_seeds]
     with opened(paths.SPLIT, read_dictionary=["role"]) as file:
-        table = file.read(["role", "block", *names])
-    known = pa.array(ROLE_NAMES)
-    roles = [
-        to_numpy(pc.index_in(chunk.dictionary, known).cast(pa.int8()).take(chunk.indices))
-        for chunk in table["role"].chunks
-    ]
-    folds = np.array([to_numpy(table[name]) for name in names])
-    return Split(np.concatenate(roles), folds, to_numpy(table["block"]), row_counts)
+        rows, start = file.metadata.num_rows, 0
+        roles, blocks = np.empty(rows, dtype=np.int8), np.empty(rows, dtype=np.int8)
+        kind = file.schema_arrow.field(names[0]).type
+        folds = np.empty((len(names), rows), dtype=f"int{kind.bit_width}")
+        for batch in file.iter_batches(_ROWS_AT_ONCE, columns=["role", "block", *names]):
+            own = slice(start, start := start + batch.num_rows)
+            known = pc.index_in(batch["role"].dictionary, pa.array(ROLE_NAMES))
+            roles[own] = to_numpy(known.take(batch["role"].indices))
+            blocks[own] = to_numpy(batch["block"])
+            folds[:, own] = [to_numpy(batch[name]) for name in names]
+    return Split(roles, folds, blocks, row_counts)

@@ -1,7 +1,6 @@
 """Which rows can be used, and which of them are test rows. Outliers and the split both ask."""
 
-import hashlib
-import math
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import partial
 
@@ -9,29 +8,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ridgeway.numerics.arrays import Indices, Keys, Mask, Vector
-from ridgeway.numerics.keys import cut_points, ordered_keys, part_of, scramble
+from ridgeway.numerics.arrays import Indices, Mask, Vector
 from ridgeway.runtime.errors import UserError, quoted, quoted_list
-from ridgeway.runtime.records import record
 from ridgeway.settings.rows import SplitSettings
-from ridgeway.table.arrow import labels, numbers, to_mask, to_numpy
+from ridgeway.steps.helpers.row_keys import RowKeys
+from ridgeway.steps.helpers.row_records import ROLE_NAMES as ROLE_NAMES
+from ridgeway.steps.helpers.row_records import RowRole as RowRole
+from ridgeway.steps.helpers.split_choice import SplitChoice, choose_split
+from ridgeway.table.arrow import labels, numbers, to_mask
 from ridgeway.table.names import find, fold
 from ridgeway.table.partitions import Table
 from ridgeway.table.schema import Column, ColumnRoles, Schema
-
-
-class RowRole(IntEnum):
-    TRAIN = 0
-    VALIDATION = 1
-    TEST = 2
-    OUTLIER = 3
-    MISSING_TARGET = 4
-    MISSING_WEIGHT = 5
-    ZERO_WEIGHT = 6
-    MISSING_TIME = 7
-
-
-ROLE_NAMES = tuple(role.name.lower() for role in RowRole)
 
 
 class Purpose(IntEnum):
@@ -42,18 +29,23 @@ class Purpose(IntEnum):
     FOLDS = 3
     BLOCKS = 4
     SAMPLE = 5
-    UNGROUPED = 6
 
 
-@record
-class RowFacts:
-    # TRAIN for a usable row, TEST for one that `split.column` marks, or why it cannot be used.
+@dataclass(frozen=True)
+class Placement:
+    """The test rows, and what is needed to cut the other rows into folds."""
+
+    choice: SplitChoice
+    # TRAIN, TEST, or why the row cannot be used. `split` goes on to write in this array.
     roles: Indices
     # Rows with equal keys stay together. Times keep their order.
-    keys: Keys
+    keys: RowKeys
+    # The keys whose highest values took the test rows.
+    ranks: RowKeys
 
 
 def split_column(schema: Schema, split: SplitSettings) -> Column | None:
+    """Return the column that `split.column` names, having checked that it can do the job."""
     if split.column is None:
         return None
     names = [column.name for column in schema.columns]
@@ -87,40 +79,66 @@ def features_of(schema: Schema, split: SplitSettings) -> tuple[str, ...]:
 
 
 def target_and_weights(batch: pa.RecordBatch, roles: ColumnRoles) -> tuple[Vector, Vector]:
+    """Return each row's target, and its weight, which is 1 if no column gives one."""
     weights = numbers(batch, [roles.weight])[0] if roles.weight else np.ones(batch.num_rows)
     return numbers(batch, [roles.target])[0], weights
 
 
 def outcome_columns(roles: ColumnRoles) -> list[str]:
+    """Return the columns that `target_and_weights` reads."""
     return [roles.target, roles.weight] if roles.weight else [roles.target]
 
 
-def row_facts(table: Table, split: SplitSettings) -> RowFacts:
-    roles, column = table.schema.roles, split_column(table.schema, split)
-    names = outcome_columns(roles) + ([column.name] if column else [])
-    work = partial(_facts, roles, split, column)
-    row_numbers = np.arange(table.schema.rows, dtype=np.uint64)
-    parts = list(table.map(work, names, row_numbers, label="Placing rows"))
-    facts = RowFacts(
-        np.concatenate([part[0] for part in parts]),
-        row_numbers if parts[0][1] is None else np.concatenate([part[1] for part in parts]),
-    )
-    if column and split.method == "column" and RowRole.TEST not in facts.roles:
+def place_rows(table: Table, given: SplitSettings, dropped: Indices | None = None) -> Placement:
+    """Settle the method, and hold back the test rows.
+
+    The rows numbered in `dropped` leave before the split. A stable split ranks all rows
+    regardless, so that no other setting can move the test rows.
+    """
+    choice = choose_split(table, given)
+    split = choice.settings
+    column = split_column(table.schema, split)
+    roles = _usable_rows(table, split, column)
+    if column and split.method == "time":
+        column = replace(column, name=table.schema.ordering_column(column.name))
+    keys = ranks = RowKeys.of(table, None if split.method == "column" else column)
+    if split.method != "column":
+        among = (roles == RowRole.TRAIN) | (split.method == "stable")
+        if split.method == "stable":
+            ranks = keys.hashed(split.seed, Purpose.TEST)
+        elif dropped is not None:
+            among[dropped] = False
+        if split.method == "shuffle":
+            ranks = RowKeys.shuffled(np.flatnonzero(among), len(roles), split.seed)
+        is_held = ranks.highest(among, split.test_size)
+        is_held &= roles == RowRole.TRAIN
+        roles[is_held] = RowRole.TEST
+    return Placement(choice, roles, keys, ranks)
+
+
+def _usable_rows(table: Table, split: SplitSettings, column: Column | None) -> Indices:
+    """Return TRAIN for a usable row, TEST for one that the column marks, or why it is neither."""
+    column = column if split.method in ("column", "time") else None
+    names = outcome_columns(table.schema.roles) + ([column.name] if column else [])
+    work = partial(_statuses, table.schema.roles, column, split.test_value)
+    parts = table.map(work, names, range(table.schema.rows), label="Placing rows")
+    roles = np.concatenate(list(parts))
+    if column and split.method == "column" and RowRole.TEST not in roles:
         values = pc.unique(labels(table.partitions[0]([column.name]).column(0))).to_pylist()
         raise UserError(
             f"No usable row has {quoted(split.test_value)} in {quoted(column.name)}.\n"
             f"Set split.test_value to one of its values: {quoted_list(values)}."
         )
-    return facts
+    return roles
 
 
-def _facts(
+def _statuses(
     roles: ColumnRoles,
-    split: SplitSettings,
     column: Column | None,
+    marker: str | None,
     batch: pa.RecordBatch,
-    rows: Keys,
-) -> tuple[Indices, Keys | None]:
+    rows: Indices,
+) -> Indices:
     target, weights = target_and_weights(batch, roles)
     if (weights < 0).any():
         place = int(np.argmax(weights < 0))
@@ -128,18 +146,15 @@ def _facts(
             f"Data row {rows[place] + 1}: {quoted(roles.weight)} is {weights[place]:g}, but a "
             "weight cannot be negative.\nCorrect the cell, or set data.weight to another column."
         )
-    status, keys = np.zeros(batch.num_rows, dtype=np.int8), None
-    if column and split.method == "column":
-        status[_is_marked(batch[column.name], column, split.test_value or "")] = RowRole.TEST
+    status = np.zeros(batch.num_rows, dtype=np.int8)
+    if column and marker is not None:
+        status[_is_marked(batch[column.name], column, marker)] = RowRole.TEST
     elif column:
-        keys, is_blank = _keys(batch, column)
-        keys[is_blank] = scramble(rows[is_blank], 0, Purpose.UNGROUPED)
-        if split.method == "time":
-            status[is_blank] = RowRole.MISSING_TIME
+        status[np.isnan(numbers(batch, [column.name])[0])] = RowRole.MISSING_TIME
     status[weights == 0] = RowRole.ZERO_WEIGHT
     status[np.isnan(weights)] = RowRole.MISSING_WEIGHT
     status[np.isnan(target)] = RowRole.MISSING_TARGET
-    return status, keys
+    return status
 
 
 def _is_marked(values: pa.Array, column: Column, marker: str) -> Mask:
@@ -153,51 +168,3 @@ def _is_marked(values: pa.Array, column: Column, marker: str) -> Mask:
     cells = cells_of(pa.array([marker]))
     wanted = [labels(cells.read(style))[0].as_py() for style in (column.style, ".", "boolean")]
     return to_mask(pc.equal(labels(values), next(filter(None, wanted), marker)))
-
-
-def _keys(batch: pa.RecordBatch, column: Column) -> tuple[Keys, Mask]:
-    if column.kind != "text":
-        values = numbers(batch, [column.name])[0]
-        return ordered_keys(values), np.isnan(values)
-    encoded = labels(batch[column.name]).dictionary_encode()
-    digests = [
-        hashlib.blake2b(text.encode(), digest_size=8).digest()
-        for text in encoded.dictionary.to_pylist()
-    ]
-    keys = np.frombuffer(b"".join(digests), dtype="<u8")[to_numpy(encoded.indices)]
-    return keys, to_mask(batch[column.name].is_null())
-
-
-def hold_out(keys: Keys, among: Mask, share: float) -> Mask:
-    """Return which rows have the highest keys: about ceil(share × n) of the n rows `among`."""
-    count = int(among.sum())
-    points = cut_points(keys[among], np.array([count - math.ceil(count * share)]))
-    is_held: Mask = part_of(keys, points) == 1
-    return is_held
-
-
-def shuffled_keys(order: Indices, rows: int, seed: int) -> Keys:
-    """Return each row's position once the rows in `order` are permuted as the textbook does."""
-    keys = np.zeros(rows, dtype=np.uint64)
-    keys[order[np.random.default_rng(seed).permutation(len(order))]] = np.arange(len(order))
-    return keys
-
-
-def place_test_rows(facts: RowFacts, split: SplitSettings, dropped: Mask) -> tuple[Mask, Keys]:
-    """Return which rows are test rows, and the keys that ranked them.
-
-    `dropped` rows leave before the split. A stable split ranks all rows regardless, so that no
-    other setting can move the test rows.
-    """
-    is_usable = (facts.roles <= RowRole.TEST) & ~dropped
-    if split.method == "column":
-        return facts.roles == RowRole.TEST, facts.keys
-    if split.method == "stable":
-        keys = scramble(facts.keys, split.seed, Purpose.TEST)
-        is_held = hold_out(keys, np.ones(len(keys), dtype=bool), split.test_size)
-    else:
-        keys = facts.keys
-        if split.method == "shuffle":
-            keys = shuffled_keys(np.flatnonzero(is_usable), len(keys), split.seed)
-        is_held = hold_out(keys, is_usable, split.test_size)
-    return is_held & (facts.roles <= RowRole.TEST), keys

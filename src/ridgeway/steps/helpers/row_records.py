@@ -1,6 +1,7 @@
 """What became of each row. Light to import, for the stages that only read these records."""
 
 from dataclasses import field
+from enum import IntEnum
 from typing import Literal, TypeAlias
 
 from ridgeway.numerics.arrays import Indices, Vector
@@ -11,6 +12,22 @@ from ridgeway.steps.helpers.findings import Finding
 NO_FOLD = -1
 
 Method: TypeAlias = Literal["stable", "shuffle", "time", "column"]
+
+
+class RowRole(IntEnum):
+    """What becomes of a row. Those up to TEST are usable, and the rest are left out."""
+
+    TRAIN = 0
+    VALIDATION = 1
+    TEST = 2
+    OUTLIER = 3
+    MISSING_TARGET = 4
+    MISSING_WEIGHT = 5
+    ZERO_WEIGHT = 6
+    MISSING_TIME = 7
+
+
+ROLE_NAMES = tuple(role.name.lower() for role in RowRole)
 
 
 @record
@@ -27,6 +44,11 @@ class OutlierRule:
     # With `outliers.z: auto`: the least and most that is not wild, in each column that has a wild
     # cell. None with any other setting.
     limits: dict[str, tuple[float, float]] | None = None
+
+    @property
+    def checked(self) -> tuple[str, ...]:
+        """The columns in which a cell can make its row an outlier."""
+        return self.columns if self.limits is None else tuple(self.limits)
 
 
 @record
@@ -57,12 +79,16 @@ class RowCounts:
 
 @record
 class Outliers:
-    """Each outlier row, with its most extreme column (a position in the rule's) and z there."""
+    """Each outlier row, with its most extreme cell."""
 
     rule: OutlierRule
     rows: Indices
+    # Positions in `rule.checked`.
     columns: Indices
+    values: Vector
+    # NaN for a wild cell, which is not judged by its z.
     z: Vector
+    findings: tuple[Finding, ...]
 
 
 @record

@@ -9,6 +9,7 @@ if TYPE_CHECKING:  # A stage loads only the libraries that its own step needs.
     from ridgeway.settings.sections import Settings
     from ridgeway.steps.helpers.findings import Finding
     from ridgeway.steps.helpers.metrics import Metrics
+    from ridgeway.steps.helpers.placement import Placement
     from ridgeway.steps.helpers.refit import Refits
     from ridgeway.steps.helpers.results import Preprocessor, TestErrors
     from ridgeway.steps.helpers.row_records import Outliers, RowCounts, Split
@@ -23,6 +24,8 @@ class Run:
     """
 
     table: "Table"
+    # Never stored: it only spares `split` some work that `remove_outliers` has just done.
+    placement: "Placement | None" = None
     outliers: "Outliers"
     split: "Split"
     row_counts: "RowCounts"

@@ -41,7 +41,7 @@ def needs_of(data: DataSettings, source: Source) -> dict[str, Need]:
             if name not in present:
                 found = find(name, source.names, source.label, f"Set data.{key} to {what}.")
                 raise UserError(f"data.{key} has {quoted(name)}.\nSpell it {quoted(found)}.")
-        if key != "target" and data.target in names:
+        if key not in ("target", "numeric") and data.target in names:
             raise UserError(f"data.{key} has the target, {quoted(data.target)}.\nTake it out.")
     for name in sorted(set(data.numeric) & set(data.categorical)):
         raise UserError(
@@ -103,7 +103,9 @@ def _left_out(data: DataSettings, uses: dict[str, Use], dropped: Sequence[str]) 
     """With `features: auto`, a column is used unless there is a reason not to."""
     if data.features != "auto":
         features = set(data.features)
-        return {name: "not listed" for name in uses if name not in features}
+        return {
+            name: use.reason or "not listed" for name, use in uses.items() if name not in features
+        }
     asked = {*data.categorical, *data.unpenalized}
     reasons = {name: "" if name in asked else use.reason for name, use in uses.items()}
     reasons |= {name: "as asked" for name in dropped if name in uses}
