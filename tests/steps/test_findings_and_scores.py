@@ -1,6 +1,8 @@
 import math
+import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import r2_score
 
@@ -30,7 +32,9 @@ def test_a_sound_table_has_no_findings():
             "leak",
             ["-1 × 'a', 1 × 'b'"],
         ),
-        (FRAME.assign(k=["a", "b"] * 100, y=[1, 5] * 100), "leak", ["'k=a'"]),
+        (FRAME.assign(k=["a", "b"] * 100, y=[1, 5] * 100), "leak", ["'k' alone"]),
+        (FRAME.assign(z=np.exp(2 * FRAME.y) * (1 + FRAME.x1 / 50)), "leak", ["'z' alone"]),
+        (FRAME.assign(band=pd.qcut(FRAME.y, 15).astype(str)), "leak", ["'band' alone"]),
         (FRAME.iloc[[*range(150), *range(50)]], "duplicate_rows", ["repeats"]),
         (FRAME.assign(k=["AA", "Aa"] * 100), "similar_levels", ["'AA', 'Aa'"]),
         (FRAME[:40], "few_test_rows", ["12 test rows"]),
@@ -39,6 +43,43 @@ def test_a_sound_table_has_no_findings():
 def test_findings_name_their_columns_or_rows(frame, kind, names):
     text = findings(quick_fit(frame, features=[name for name in frame if name != "y"]))[kind]
     assert all(name in text for name in names), text
+
+
+def test_a_leak_through_a_product_names_its_terms():
+    transform = {"degrees": [2], "clip": None}
+    result = quick_fit(FRAME.assign(y=FRAME.x0 * FRAME.x1), transform=transform)
+    assert "chiefly from 'x0 x1'" in findings(result)["leak"]
+
+
+def test_a_table_sorted_by_its_target_has_no_leak():
+    frame = numeric_table(2000).assign(k=["a", "b"] * 1000, n=[0, 0, 1, 1] * 500)
+    assert "leak" not in findings(quick_fit(frame.sort_values("y"), features=["k", "n"]))
+
+
+def bad_news(change):
+    """Return the bad news of a run whose test rows, and no others, were changed."""
+    frame = numeric_table(500).assign(part=["train"] * 350 + ["test"] * 150)
+    frame["y"] -= frame.x0**2
+    frame.loc[350:] = change(frame.loc[350:])
+    split = {"method": "column", "column": "part", "test_value": "test"}
+    found = quick_fit(frame, split=split).findings
+    assert sorted(found, key=lambda finding: not finding.is_bad_news) == list(found)
+    return {finding.kind: finding.text for finding in found if finding.is_bad_news}
+
+
+def test_a_failed_test_is_bad_news():
+    assert bad_news(lambda test: test) == {}
+    assert [*bad_news(lambda test: test.assign(y=test.y + 1))] == [
+        "test_worse_than_validation",
+        "low_coverage",
+    ]
+    assert "R² is -" in bad_news(lambda test: test.assign(y=10 - test.y))["negative_test_r2"]
+
+
+@pytest.mark.parametrize(("x1", "sign"), [(500, ""), (-500, "-")])
+def test_a_prediction_far_outside_the_targets_range_is_bad_news(x1, sign):
+    found = bad_news(lambda test: test.assign(x1=test.x1.where(test.index != 400, x1)))
+    assert re.search(rf"predicted at {sign}\d{{3}}", found["wild_predictions"])
 
 
 def test_a_greedy_outlier_rule_is_a_finding():

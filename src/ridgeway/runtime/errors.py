@@ -32,6 +32,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
+def number(value: float, digits: int = 4) -> str:
+    """Return a number for reading, with this many significant digits: 24,310, not 2.431e+04."""
+    return f"{float(f'{value:.{digits}g}') + 0.0:,.12g}"
+
+
 def nearest(name: str, choices: Iterable[str]) -> str:
     """Return a sentence that names the closest choice, or all of them when none is close."""
     from difflib import get_close_matches

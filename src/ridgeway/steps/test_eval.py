@@ -46,6 +46,8 @@ def score_on_test_rows(
     sums = np.sum([part[0] for part in parts], axis=0)
     target = pool([part[1] for part in parts])
     rows_checksum = sum(part[2] for part in parts)
+    ends = np.concatenate([part[3] for part in parts], axis=1)
+    target_range, *ranges = [(float(own.min()), float(own.max())) for own in ends]
 
     (weights, first, second, rows_inside), per_model = sums[:4], sums[4:].reshape(-1, 4, BLOCKS)
     shift = target.mean[0] - preprocessor.target_mean
@@ -65,6 +67,9 @@ def score_on_test_rows(
             of_own_mean=of_own_mean[weights > 0],
             absolute_error=float(finite_errors(absolute.sum())),
             covered=float(covered.sum()),
+            rows=split.row_counts.rows["test"],
+            target_range=target_range,
+            prediction_range=prediction_range,
             inside_limits=None
             if rule.z is None and not rule.limits
             else (
@@ -74,7 +79,9 @@ def score_on_test_rows(
                 totals[1],
             ),
         )
-        for family, (squared, absolute, covered, inside) in zip(models, per_model, strict=True)
+        for family, (squared, absolute, covered, inside), prediction_range in zip(
+            models, per_model, ranges, strict=True
+        )
     }
 
 
@@ -87,17 +94,22 @@ def _score_partition(
     is_test: Mask,
     blocks: Indices,
     row_numbers: Indices,
-) -> tuple[Matrix, Moments, int]:
-    """Return sums for each block, the moments of the target (all, and inside), and a checksum."""
+) -> tuple[Matrix, Moments, int, Matrix]:
+    """Return sums for each block, the target's moments (all, and inside), a checksum, and ends.
+
+    The ends are the least and most of the target and of each model's predictions, if it has rows.
+    """
     batch, blocks = batch.filter(is_test), blocks[is_test].astype(np.intp)
     rows = encode(batch, preprocessor.encoding)
     target, weights = target_and_weights(batch, roles)
     is_inside = remove_outliers.is_inside(rule, batch)
     centred = target - preprocessor.target_mean
     summed = [weights, weights * centred, weights * centred**2, is_inside.astype(np.float64)]
+    values = [target]
     for model in models:
         level = min(COVERAGE_LEVEL, model.highest_level)
         predicted, lower, upper = model.predict_intervals(rows, level)
+        values.append(predicted)
         errors = np.abs(target - predicted)
         with np.errstate(over="ignore", invalid="ignore"):
             squared = weights * errors**2
@@ -107,4 +119,5 @@ def _score_partition(
         np.array([block_sums(blocks, column) for column in summed]),
         measure(np.array([target, np.where(is_inside, target, np.nan)]), weights),
         checksum(row_numbers[is_test], blocks, target, weights),
+        np.array([(own.min(), own.max()) if len(own) else () for own in values]),
     )

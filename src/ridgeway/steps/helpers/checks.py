@@ -16,6 +16,10 @@ from ridgeway.table.names import fold
 # The share of the target's variance that a sum of features may leave, and still give it away.
 _NEARLY_ALL = 1e-3
 _LEAK_ROWS = 2_000
+# The same share for one column in any shape, and how many inputs are tried.
+_ALL_BUT = 0.01
+_LEAK_INPUTS = 100
+_LEAST_PAIRS = 30
 
 
 def check_data(preprocessor: Preprocessor, sample: Sample) -> tuple[Finding, ...]:
@@ -30,7 +34,10 @@ def check_data(preprocessor: Preprocessor, sample: Sample) -> tuple[Finding, ...
         values *= inverse[:, None]
         findings += _duplicates(preprocessor, values, rows.codes)
         step = 1 + len(rows) // _LEAK_ROWS
-        findings += _leak(preprocessor, values[:, ::step], inverse, target[::step])
+        values, target = values[:, ::step], target[::step]
+        findings += _leak(preprocessor, values, inverse, target) or _leak_by_one_column(
+            preprocessor, values, rows.codes[:, ::step], target
+        )
     return tuple(findings)
 
 
@@ -128,6 +135,44 @@ def _leak(
         f"{quoted(preprocessor.target)} is, or nearly is, a {relation} of "
         f"other columns: {listed(parts)}. If those are not known before the target is, the scores "
         "mean nothing: take them off data.features."
+    )
+    return [Finding("leak", text)]
+
+
+def _leak_by_one_column(
+    preprocessor: Preprocessor, values: Matrix, codes: Indices, target: Vector
+) -> list[Finding]:
+    """Look for a column in which rows that are neighbours have nearly the same target.
+
+    Half the mean squared step between neighbours is the variance that no function of the column
+    explains. Ranks keep a long tail from swamping it.
+    """
+    encoding, ordered = preprocessor.encoding, np.sort(target)
+    ranks = (np.searchsorted(ordered, target) + np.searchsorted(ordered, target, "right")) / 2
+    # In a table that is sorted by its target, ties would put like targets side by side.
+    shuffled = np.argsort(scramble(np.arange(len(target), dtype=np.uint64), 0, 0))
+    ranks = ranks[shuffled] - ranks.mean()
+    likeliest = np.argsort(-np.abs(values[:, shuffled] @ ranks), kind="stable")[:_LEAK_INPUTS]
+    columns = [(encoding.inputs[index], values[index], False) for index in likeliest]
+    columns += [
+        (kind.column, own, True) for kind, own in zip(encoding.categories, codes, strict=True)
+    ]
+    names = []
+    for name, column, has_levels in columns:
+        order = np.argsort(column[shuffled], kind="stable")
+        steps = np.diff(ranks[order])
+        if has_levels:
+            steps = steps[np.diff(column[shuffled][order]) == 0]
+        # A date is known beforehand, so a steady trend is no leak.
+        can_tell = len(steps) >= max(_LEAST_PAIRS, len(target) / 2) and name not in encoding.dates
+        if can_tell and np.mean(steps**2) / 2 < _ALL_BUT * ranks.var():
+            names.append(name)
+    if not names:
+        return []
+    text = (
+        f"{'Each of ' * (len(names) > 1)}{quoted_list(names)} alone all but gives "
+        f"{quoted(preprocessor.target)}. If such a column is not known before the target is, the "
+        "scores mean nothing: take it off data.features."
     )
     return [Finding("leak", text)]
 

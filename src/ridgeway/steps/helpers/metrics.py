@@ -66,7 +66,7 @@ def select_metrics(validations: Mapping[Family, Validation]) -> Metrics:
 
 
 def test_metrics(tests: Mapping[Family, TestErrors]) -> Metrics:
-    return {family: _test(errors) for family, errors in tests.items()}
+    return {family: scores_on_test_rows(errors) for family, errors in tests.items()}
 
 
 def lasso_metrics(
@@ -82,7 +82,7 @@ def lasso_metrics(
             "l1_ratio": model.l1_ratio,
             "zero_count": len(zeros),
             "zero_terms": listed(zeros, max(1, int(np.sum(widths <= _ZERO_TERMS_WIDTH)))),
-            "test": _test(tests[family]),
+            "test": scores_on_test_rows(tests[family]),
         }
     return metrics
 
@@ -108,7 +108,7 @@ def best_metrics(
         "l1_ratio": chosen.l1_ratio,
         "degree": chosen.degree,
         "validation": _validation(chosen.score),
-        "test": _test(tests[best]),
+        "test": scores_on_test_rows(tests[best]),
         "families": families,
         "findings": findings,
     }
@@ -146,7 +146,8 @@ def _validation(score: Score) -> Metrics:
     return {"r2": score.r2, "rmse": score.rmse, "se": score.se}
 
 
-def _test(test: TestErrors) -> Metrics:
+def scores_on_test_rows(test: TestErrors) -> Metrics:
+    """Return one model's test scores, with 95% intervals where there are blocks enough."""
     squared, weights = test.errors.squared_errors, test.errors.weights
     has_r2 = bool(test.of_own_mean.any())
     metrics = {"r2": 1 - float(squared.sum()) / float(test.of_own_mean.sum())} if has_r2 else {}

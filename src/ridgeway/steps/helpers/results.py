@@ -74,5 +74,9 @@ class TestErrors:
     of_own_mean: Vector
     absolute_error: float
     covered: float
+    rows: int
+    # The least and the most, among the test rows.
+    target_range: tuple[float, float]
+    prediction_range: tuple[float, float]
     # Rows, weight, squared errors and total squares within the outlier rule's limits, if it is on.
     inside_limits: tuple[int, float, float, float] | None
