@@ -94,3 +94,4 @@ def _check(model: Model) -> None:
     require((model.scale > 0).all() and model.smearing > 0, "scale")
     widths = model.interval_widths
     require(widths.ndim == 1 and 0 < len(widths) <= len(LEVELS), "interval_widths")
+    require(not model.row_intervals or model.row_intervals.fits(encoding), "row_intervals")

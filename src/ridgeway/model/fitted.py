@@ -14,7 +14,7 @@ from ridgeway.model.expression import Expression
 from ridgeway.model.schema import ModelRecord
 from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.candidate import Candidate
-from ridgeway.numerics.intervals import LEVELS
+from ridgeway.numerics.intervals import LEVELS, place_of
 from ridgeway.numerics.problem import Fit
 from ridgeway.runtime.errors import UserError
 from ridgeway.runtime.records import record
@@ -65,11 +65,14 @@ class Model(ModelRecord):
     def predict_intervals(self, rows: Rows, level: float) -> Predictions:
         """Return predictions for encoded rows, with intervals that cover this share of targets."""
         evaluator, expression = Evaluator(self.encoding, rows), self.expression
-        values, width = evaluator.equation(expression), self.half_width(level)
+        values = evaluator.equation(expression)
+        below = above = np.asarray(self.half_width(level))
+        if self.row_intervals:
+            below, above = self.row_intervals.reach(self.encoding, rows, values, level)
         return Predictions(
             evaluator.in_target_units(expression, values, self.smearing),
-            evaluator.in_target_units(expression, values - width, 1.0),
-            evaluator.in_target_units(expression, values + width, 1.0),
+            evaluator.in_target_units(expression, values - below, 1.0),
+            evaluator.in_target_units(expression, values + above, 1.0),
         )
 
     def with_fit(self, fit: Fit) -> Self:
@@ -84,16 +87,17 @@ class Model(ModelRecord):
     @property
     def highest_level(self) -> float:
         """The highest coverage that the held-out rows can vouch for."""
-        return float(LEVELS[len(self.interval_widths) - 1])
+        widths = self.row_intervals.above if self.row_intervals else self.interval_widths
+        return float(LEVELS[min(len(widths), len(self.interval_widths)) - 1])
 
     def half_width(self, level: float) -> float:
-        """Return half the width of an interval of this level, on the fitted scale."""
+        """Return the one half-width that gives all the rows this level, on the fitted scale."""
         if not 0 < level <= self.highest_level:
             raise UserError(
                 f"This model's held-out rows support levels above 0 and up to "
                 f"{self.highest_level:g}, not {level:g}.\nSet --level within that range."
             )
-        return float(self.interval_widths[np.searchsorted(LEVELS, level - 1e-12)])
+        return float(self.interval_widths[place_of(level)])
 
     def __repr__(self) -> str:
         kept = f"{np.count_nonzero(self.coef)} of {len(self.coef)} terms"

@@ -4,6 +4,7 @@ from typing import Literal, TypeAlias
 
 from ridgeway.model.design import EffectTerms
 from ridgeway.model.encoding import Encoding
+from ridgeway.model.intervals import RowIntervals
 from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.candidate import Shape
 from ridgeway.numerics.target_scale import TargetScale
@@ -69,3 +70,5 @@ class ModelRecord:
     # Conformal half-widths on the equation's scale, for the first of `intervals.LEVELS`.
     interval_widths: Vector
     reading: Habits
+    # If set, intervals come from it and not from `interval_widths`.
+    row_intervals: RowIntervals | None = None

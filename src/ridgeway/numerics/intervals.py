@@ -11,11 +11,24 @@ LEVELS = np.append(np.arange(1, 200) / 200, 0.999)
 # Errors are summed over at most this many blocks of rows, which bounds what must be stored.
 BLOCKS = 128
 
-_STUDENT_FEW = (12.706, 4.303, 3.182, 2.776)
+_STUDENT_FEW = (12.706, 4.303, 3.182, 2.776, 2.571)
+# How much a skew of 1 lengthens a score's interval. Set by simulation: see docs/uncertainty.md.
+_SKEW_ALLOWANCE = 2.5
 
 
 def block_sums(blocks: Indices, values: Vector) -> Vector:
+    """Return the sum of the values in each block, shape (BLOCKS,)."""
     return np.asarray(np.bincount(blocks, values, BLOCKS), dtype=np.float64)
+
+
+def student(freedom: int) -> float:
+    """Return the 97.5% point of Student's t, within 0.1%, by Fisher's series.
+
+    SciPy's takes 0.11 to 0.15 s to import, in three stages that otherwise do without SciPy.
+    """
+    if freedom <= len(_STUDENT_FEW):
+        return _STUDENT_FEW[freedom - 1]
+    return 1.959964 + 2.372271 / freedom + 2.822499 / freedom**2 + 2.555850 / freedom**3
 
 
 def margin(influences: Vector) -> float:
@@ -24,20 +37,29 @@ def margin(influences: Vector) -> float:
     Blocks are taken as independent, and the rows inside one need not be. Needs two or more.
     """
     freedom = len(influences) - 1
-    if freedom <= len(_STUDENT_FEW):
-        student = _STUDENT_FEW[freedom - 1]
-    else:  # Fisher's series for Student's t, within 0.1% here; SciPy takes 0.2 s to import.
-        student = 1.959964 + 2.372271 / freedom + 2.822499 / freedom**2 + 2.555850 / freedom**3
-    return student * float(np.hypot.reduce(influences) * np.sqrt(1 + 1 / freedom))
+    return student(freedom) * float(np.hypot.reduce(influences) * np.sqrt(1 + 1 / freedom))
 
 
-def ratio_interval(above: Vector, below: Vector) -> tuple[float, float]:
-    """Return a 95% interval for sum(above) / sum(below), both non-negative, on a log scale."""
+def ratio_interval(above: Vector, below: Vector, skew_allowance: float = 0) -> tuple[float, float]:
+    """Return a 95% interval for sum(above) / sum(below), both non-negative, on a log scale.
+
+    Its upper arm is longer by `skew_allowance` times the skew of the estimate, if that is positive.
+    """
     ratio = float(above.sum() / below.sum())
     if ratio == 0:
         return 0.0, 0.0
-    factor = float(np.exp(margin(above / above.sum() - below / below.sum())))
-    return ratio / factor, ratio * factor
+    influences = above / above.sum() - below / below.sum()
+    arm, size = margin(influences), np.hypot.reduce(influences)
+    skew = max(0.0, float(np.sum((influences / size) ** 3))) if size else 0.0
+    return ratio / float(np.exp(arm)), ratio * float(np.exp(arm * (1 + skew_allowance * skew)))
+
+
+def error_interval(squared_errors: Vector, below: Vector) -> tuple[float, float]:
+    """Return a 95% interval for a mean squared error, or for its share of a variance.
+
+    Under heavy tails most samples lack the rare huge errors, so the truth usually lies above.
+    """
+    return ratio_interval(squared_errors, below, _SKEW_ALLOWANCE)
 
 
 def rmse_difference(new: Vector, old: Vector, weights: Vector) -> tuple[float, float, float]:
@@ -62,12 +84,39 @@ def conformal_widths(residuals: Matrix, weights: Vector) -> Vector:
     For n held-out residuals, the ceil(level (n + 1))-th smallest size covers a fresh row with
     at least that probability. `residuals` is (repeats, rows); a row counts once in all.
     """
-    sizes = np.abs(residuals).ravel()
-    order = np.argsort(sizes)
-    counts = np.cumsum(np.tile(as_counts(weights) / len(residuals), len(residuals))[order])
-    ranks = np.searchsorted(counts, LEVELS * (counts[-1] + 1) * (1 - 1e-12))
-    widths: Vector = sizes[order[ranks[ranks < len(order)]]]
-    return widths
+    counts = np.tile(as_counts(weights) / len(residuals), len(residuals))
+    return _conformal(np.abs(residuals).ravel(), counts, LEVELS)
+
+
+def conformal_sides(residuals: Vector, counts: Vector) -> tuple[Vector, Vector]:
+    """Return how far to reach below and above for each of LEVELS, with half the misses on each.
+
+    Neither is negative, so an interval always holds the equation's value.
+    """
+    below, above = (_conformal(own, counts, (1 + LEVELS) / 2) for own in (-residuals, residuals))
+    both = min(len(below), len(above))
+    return np.maximum(below[:both], 0), np.maximum(above[:both], 0)
+
+
+def _conformal(values: Vector, counts: Vector, levels: Vector) -> Vector:
+    order = np.argsort(values)
+    ends = np.cumsum(counts[order])
+    ranks = np.searchsorted(ends, levels * (ends[-1] + 1) * (1 - 1e-12))
+    return np.asarray(values[order[ranks[ranks < len(order)]]])
+
+
+def place_of(level: float) -> int:
+    """Return the position of the first of LEVELS that is at least this one."""
+    return int(np.searchsorted(LEVELS, level - 1e-12))
+
+
+def interval_scores(lower: Vector, upper: Vector, actual: Vector, level: float) -> Vector:
+    """Return each row's interval score: the width, plus 2 / (1 - level) times any miss.
+
+    Its mean is least for the true quantiles, so neither width nor narrowness can game it.
+    """
+    miss = np.maximum(lower - actual, 0) + np.maximum(actual - upper, 0)
+    return np.asarray(upper - lower + 2 / (1 - level) * miss)
 
 
 def smearing_factor(log_residuals: Matrix, weights: Vector) -> float:

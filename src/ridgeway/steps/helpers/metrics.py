@@ -8,7 +8,7 @@ import numpy as np
 from ridgeway.model.fitted import Model
 from ridgeway.model.schema import Family
 from ridgeway.numerics.arrays import Vector
-from ridgeway.numerics.intervals import ratio_interval, rmse_difference, verdict
+from ridgeway.numerics.intervals import error_interval, rmse_difference, verdict
 from ridgeway.numerics.selection import Score
 from ridgeway.numerics.sweep import Sweep
 from ridgeway.runtime.errors import listed
@@ -154,9 +154,9 @@ def scores_on_test_rows(test: TestErrors) -> Metrics:
     metrics |= {"rmse": rmse_of(test.errors), "mae": test.absolute_error / float(weights.sum())}
     if len(weights) > 1:
         if has_r2:
-            low, high = ratio_interval(squared, test.of_own_mean)
+            low, high = error_interval(squared, test.of_own_mean)
             metrics |= {"r2_low": 1 - high, "r2_high": 1 - low}
-        low, high = ratio_interval(squared, weights)
+        low, high = error_interval(squared, weights)
         metrics |= {"rmse_low": low**0.5, "rmse_high": high**0.5}
     metrics["coverage_90"] = test.covered / float(weights.sum())
     if test.inside_limits is None:
