@@ -9,10 +9,12 @@ from typing import Any
 
 from ridgeway.project import paths
 from ridgeway.runtime.errors import UserError, listed, quoted
-from ridgeway.runtime.files import refuse_to_overwrite, write_bytes
+from ridgeway.runtime.files import read_if_present, refuse_to_overwrite, write_bytes
 from ridgeway.runtime.startup import without_pandas
 from ridgeway.runtime.terminal import exit_on_user_error, say
 
+# A flag that is given twice adds to its list.
+_MANY = {"nargs": "+", "action": "extend"}
 # Options that stand for keys of the `data` section.
 _READING: dict[str, dict[str, Any]] = {
     "encoding": {"help": "such as utf-8, cp932 or cp1250"},
@@ -21,21 +23,27 @@ _READING: dict[str, dict[str, Any]] = {
     "date_order": {"choices": ["dmy", "mdy", "ymd"], "help": "for dates such as 01/02/2024"},
     "header_row": {"metavar": "LINE", "help": "the line with the column names, from 1"},
     "sheet": {"help": "the sheet of a workbook"},
-    "missing": {"nargs": "+", "metavar": "VALUE", "help": "more values that mean missing"},
+    "missing": {**_MANY, "metavar": "VALUE", "help": "more values that mean missing"},
 }
 _COLUMNS: dict[str, dict[str, Any]] = {
     "target": {"required": True, "metavar": "COLUMN", "help": "the column to predict"},
-    "features": {"nargs": "+", "metavar": "COLUMN", "help": "use only these columns"},
-    "drop": {"nargs": "+", "metavar": "COLUMN", "help": "leave these columns out"},
-    "categorical": {"nargs": "+", "metavar": "COLUMN", "help": "treat these numbers as levels"},
+    "features": {**_MANY, "metavar": "COLUMN", "help": "use only these columns"},
+    "drop": {**_MANY, "metavar": "COLUMN", "help": "leave these columns out"},
+    "categorical": {**_MANY, "metavar": "COLUMN", "help": "treat these numbers as levels"},
+    "numeric": {**_MANY, "metavar": "COLUMN", "help": "guess no code or date in these numbers"},
     "weight": {"metavar": "COLUMN", "help": "a column of row weights"},
 }
 _TABLE_HELP = "a CSV, TSV, xlsx, xls or Parquet file, or a folder of Parquet files"
-_MODEL_HELP = "best, linear, ridge, lasso, elastic_net, or a model file's path (default: best)"
+_MODELS = ("final", "best", "linear", "ridge", "lasso", "elastic_net")
+_MODEL_HELP = f"{', '.join(_MODELS)}, or a model file's path (default: final)"
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    options = _parser().parse_args(arguments)
+    """Run a command, given as on the command line."""
+    given = list(sys.argv[1:] if arguments is None else arguments)
+    # What follows `dvc` is DVC's to parse, `--help` included.
+    ours, theirs = (given[:1], given[1:]) if given[:1] == ["dvc"] else (given, [])
+    options = _parser().parse_args(ours, argparse.Namespace(for_dvc=theirs))
     with exit_on_user_error():
         try:
             options.run(options)
@@ -47,6 +55,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def run() -> None:
+    """Run the command line in a process of its own."""
     without_pandas()
     main()
 
@@ -87,7 +96,7 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument(
         "-o", "--output", type=Path, required=True, help="a .csv, .tsv or .parquet file"
     )
-    predict.add_argument("--model", default="best", help=_MODEL_HELP)
+    predict.add_argument("--model", help=_MODEL_HELP)
     predict.add_argument(
         "--level", type=float, default=0.9, help="the intervals' coverage (default: 0.9)"
     )
@@ -100,11 +109,12 @@ def _parser() -> argparse.ArgumentParser:
     export = command(_export)
     export.add_argument("--to", required=True, choices=["sql", "spreadsheet"])
     export.add_argument("-o", "--output", type=Path, help="default: print SQL, or write model.xlsx")
-    export.add_argument("--model", default="best", help=_MODEL_HELP)
+    export.add_argument("--model", help=_MODEL_HELP)
     export.add_argument("--rows", type=int, default=100, help="rows of formulas (default: 100)")
 
     command(_check)
     command(_upgrade)
+    command(_dvc)
     return parser
 
 
@@ -113,10 +123,13 @@ def _given(options: argparse.Namespace, *groups: dict[str, Any]) -> dict[str, An
     return {key: value for key, value in values.items() if value is not None}
 
 
-def _model_path(name: str) -> Path:
-    if name in ("best", "linear", "ridge", "lasso", "elastic_net"):
-        return (paths.find_root() or Path()) / paths.model(name)
-    return Path(name)
+def _model_path(name: str | None) -> Path:
+    from ridgeway.project.pipeline import delivered_model
+
+    root = paths.find_root() or Path()
+    if name is None:
+        return root / delivered_model(read_if_present(root / paths.PIPELINE))
+    return root / paths.model(name) if name in _MODELS else Path(name)
 
 
 def _protect(output: Path, *inputs: Path) -> None:
@@ -213,11 +226,21 @@ def _check(_: argparse.Namespace) -> None:
 
 
 def _upgrade(_: argparse.Namespace) -> None:
-    """Adopt the installed Ridgeway and libraries: update the pins and the stage scripts.
+    """Adopt the installed Ridgeway and libraries: update the pins and the stages.
 
-    params.yaml and the table are left alone. The next `dvc repro` reruns everything.
+    Your own stages, comments and settings are kept. The next `dvc repro` reruns everything.
     """
     from ridgeway.project.commands.upgrade import upgrade_project
     from ridgeway.project.pipeline import project_root
 
     upgrade_project(project_root())
+
+
+def _dvc(options: argparse.Namespace) -> None:
+    """Run DVC in Ridgeway's own environment, as after an install by pipx or `uv tool`.
+
+    Example: ridgeway dvc repro
+    """
+    from ridgeway.project.commands.tools import hand_over_to_dvc
+
+    hand_over_to_dvc(options.for_dvc)

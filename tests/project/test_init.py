@@ -1,3 +1,4 @@
+import json
 import shutil
 import site
 import sys
@@ -9,7 +10,10 @@ import yaml
 
 from ridgeway.api import fit
 from ridgeway.cli import main
-from ridgeway.project.commands.init import suggest_settings
+from ridgeway.project.commands import init
+from ridgeway.project.commands.params_file import params_text
+from ridgeway.project.commands.suggestion import suggest_settings
+from ridgeway.settings.parse import as_text, parse_settings
 from tests.project.projects import STAGES, Project
 from tests.support import BOSTON, leaves, mixed_table, numeric_table
 
@@ -67,6 +71,8 @@ def test_init_inside_another_repository_commits_nothing_there(home):
     assert not (project.folder / ".git").exists()
     assert project.repro("split") == STAGES[:3]
     assert project.metrics()["data"]["columns"] == {"features": 5, "left_out": 3}
+    counts = json.loads((project.folder / "data/work/row_counts.json").read_bytes())
+    assert counts["left_out_columns"] == {"age": "not listed", "id": "an ID", "blank": "empty"}
 
 
 def test_thousands_of_features_are_not_listed(tmp_path):
@@ -74,6 +80,54 @@ def test_thousands_of_features_are_not_listed(tmp_path):
     assert suggest_settings(tmp_path / "t.parquet", {"target": "y"})[0].data.features == "auto"
     dropped = suggest_settings(tmp_path / "t.parquet", {"target": "y", "drop": ["x0"]})
     assert len(dropped[0].data.features) == 1000
+
+
+def test_a_flag_given_twice_counts_twice(monkeypatch):
+    given = {}
+    monkeypatch.setattr(init, "create_project", lambda table, folder, data: given.update(data))
+    for keys in (["drop", "categorical", "numeric", "missing"], ["features"]):
+        flags = [part for key in keys for part in (f"--{key}", "a", "b", f"--{key}", "-9")]
+        main(["init", "t.csv", "--target", "y", *flags])
+        assert [given[key] for key in keys] == [["a", "b", "-9"]] * len(keys)
+
+
+def test_the_split_is_written_out_with_its_question(tmp_path):
+    days = pd.date_range("2024-01-01", periods=6).repeat(10)
+    numeric_table(60).assign(day=days).to_csv(tmp_path / "t.csv", index=False)
+    suggestion = suggest_settings(tmp_path / "t.csv", {"target": "y"})
+    written = yaml.safe_load(params_text(suggestion.settings, {}))
+    assert [written["split"][key] for key in ("method", "column", "folds")] == ["time", "day", 3]
+    assert suggestion.question in repr(fit(tmp_path / "t.csv", "y"))
+    every_key = {name: set(vars(own)) for name, own in vars(suggestion.settings).items()}
+    assert {name: set(own) for name, own in written.items()} == every_key
+    assert parse_settings(as_text(written), "params.yaml") == suggestion.settings
+
+
+def test_a_folder_is_copied_through_its_links(tmp_path):
+    for name in ("table/a", "elsewhere"):
+        (tmp_path / name).mkdir(parents=True)
+        numeric_table(20).to_parquet(tmp_path / name / "part.parquet")
+    (tmp_path / "table/b").symlink_to(tmp_path / "elsewhere")
+    init._copy(tmp_path / "table", tmp_path / "copy")
+    assert sorted(path.parent.name for path in tmp_path.glob("copy/*/*.parquet")) == ["a", "b"]
+
+
+def test_a_tool_install_is_told_a_command_that_works(home, tmp_path):
+    """pipx and `uv tool` put `ridgeway` on PATH, but neither `dvc` nor its `python`."""
+    programs = tmp_path / "bin"
+    programs.mkdir()
+    (programs / "ridgeway").symlink_to(Path(sys.executable).with_name("ridgeway"))
+    (programs / "git").symlink_to(shutil.which("git"))
+    assert "run `ridgeway dvc repro`" in home.run(*INIT, PATH=str(programs))
+    assert "120 rows" in home.run("ridgeway", "dvc", "repro", "-s", "ingest", PATH=str(programs))
+
+
+def test_the_users_own_modules_and_stages(project):
+    project.append("numbers.py", "raise SystemExit('the wrong numbers')\n")
+    project.append("helper.py", "import pandas as tables\n")
+    project.append("stages/mine.py", "from helper import tables\nprint(tables.Series([4]).sum())\n")
+    assert project.run("python", "-m", "stages.mine") == "4\n"
+    assert "Kept 490" in project.run("python", "-m", "stages.split")
 
 
 def test_a_doubt_names_the_setting_and_its_option(tmp_path):

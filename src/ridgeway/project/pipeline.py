@@ -50,3 +50,11 @@ def training_table() -> list[Path]:
     root = paths.find_root()
     data = read_yaml(root / paths.PARAMS).get("data") if root else None
     return [root / str(data.get("path"))] if root and isinstance(data, dict) else []
+
+
+def delivered_model(pipeline: bytes | None) -> Path:
+    """Return the model to use, given dvc.yaml: `final`, unless the pipeline makes none."""
+    final = paths.model("final")
+    return (
+        final if pipeline is None or final.as_posix().encode() in pipeline else paths.model("best")
+    )

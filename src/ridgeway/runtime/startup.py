@@ -2,6 +2,7 @@
 
 import sys
 from importlib.machinery import ModuleSpec
+from pathlib import Path
 
 
 class _NoPandas:
@@ -15,3 +16,13 @@ class _NoPandas:
 def without_pandas() -> None:
     """Hide pandas. We never use it here, but pyarrow and scikit-learn load it if they find it."""
     sys.meta_path.insert(0, _NoPandas())
+
+
+def prepare_stage(module: str) -> None:
+    """Hide pandas if `module`, as given to `python -m`, is one of Ridgeway's own stages."""
+    name = module.removeprefix("stages.")
+    is_ours = name == "report" or Path(__file__).parents[1].joinpath(f"steps/{name}.py").is_file()
+    script = Path(f"stages/{name}.py")
+    # The user may have added to one of ours.
+    if is_ours and script.is_file() and b"pandas" not in script.read_bytes():
+        without_pandas()

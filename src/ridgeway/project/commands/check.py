@@ -22,6 +22,7 @@ _RELATIVE, _ABSOLUTE = 1e-6, 1e-9
 
 
 def check_project(root: Path) -> None:
+    """Raise unless a rerun from nothing gives the metrics that are committed, and those here."""
     say("Rerunning every stage in a scratch copy.")
     fresh = _rerun(root)
     problems: list[str] = []

@@ -1,7 +1,6 @@
 """`ridgeway init`: a complete DVC project around a table."""
 
 import filecmp
-import math
 import os
 import shutil
 from collections.abc import Mapping, Sequence
@@ -12,30 +11,25 @@ from typing import Any
 from ridgeway.project import paths
 from ridgeway.project.commands import template
 from ridgeway.project.commands.params_file import params_text
-from ridgeway.project.commands.tools import dvc, git
+from ridgeway.project.commands.suggestion import suggest_settings
+from ridgeway.project.commands.tools import dvc, dvc_command, git
 from ridgeway.report.console import left_out_columns
 from ridgeway.runtime.errors import UserError, listed
 from ridgeway.runtime.files import read_if_present, replacing, write_bytes
 from ridgeway.runtime.terminal import say
-from ridgeway.settings.automatic import suited_degrees, suited_fold_seeds
-from ridgeway.settings.parse import as_text, parse_settings
-from ridgeway.settings.sections import Settings
-from ridgeway.steps.ingest import ingest
 
 _RAW = Path("data/raw")
-# DVC rereads the list after every stage, which for 5,000 names takes longer than the stages do.
-_MOST_LISTED = 1_000
 
 
 def create_project(table: Path, folder: Path, data: Mapping[str, Any]) -> None:
     """Make the project. Nothing is overwritten, and a run that was cut short can be repeated."""
     files = template.pipeline_files() | {paths.REQUIREMENTS: template.requirements_text().encode()}
     home = _home_of(table, folder)
-    settings, left_out, remarks = suggest_settings(table, data)
+    settings, left_out, remarks, question = suggest_settings(table, data)
     settings = replace(settings, data=replace(settings.data, path=home.as_posix()))
     files[paths.PARAMS] = params_text(settings, left_out).encode()
     _refuse_conflicts(folder, files, table, home)
-    say(*remarks, *left_out_columns(left_out))
+    say(*remarks, *left_out_columns(left_out), question)
 
     folder.mkdir(parents=True, exist_ok=True)
     shared = template.shared_lines()
@@ -53,37 +47,11 @@ def create_project(table: Path, folder: Path, data: Mapping[str, Any]) -> None:
     ours = [str(path) for path in (*files, *shared, *tracking, ".dvc")]
     is_committed = is_new_repository and _commit(folder, ours)
     say(
-        f"Made a project in {folder}, with degrees {listed(settings.transform.degrees)} "
-        f"and fold seeds {listed(settings.split.fold_seeds)}.",
+        f"Made a project in {folder}.",
         *([] if is_committed else ["Commit its files to git: `dvc exp run` needs a first commit."]),
-        "Next: look over params.yaml, then run `dvc repro`"
+        f"Next: look over params.yaml, then run `{dvc_command()} repro`"
         + ("." if folder.samefile(".") else f" in {folder}."),
     )
-
-
-def suggest_settings(
-    table: Path, data: Mapping[str, Any]
-) -> tuple[Settings, dict[str, str], list[str]]:
-    """Return explicit settings for the table, the columns left out, and what was inferred."""
-    given = {key: value for key, value in data.items() if key != "drop"}
-    settings = parse_settings({"data": as_text({"path": table, **given})}, "the options")
-    schema, remarks = ingest(table, settings, None, drop=data.get("drop", ()))
-    roles = schema.roles
-    inputs = schema.numeric_inputs(roles.features)
-    training_rows = schema.rows - math.ceil(schema.rows * settings.split.test_size)
-    is_too_many = len(roles.features) > _MOST_LISTED and not data.get("drop")
-    features = settings.data.features if is_too_many else roles.features
-    suggested = replace(
-        settings,
-        data=replace(settings.data, features=features, categorical=roles.categorical),
-        split=replace(
-            settings.split,
-            folds=max(2, min(5, training_rows)),
-            fold_seeds=suited_fold_seeds(schema.rows),
-        ),
-        transform=replace(settings.transform, degrees=suited_degrees(len(inputs), schema.rows)),
-    )
-    return suggested, roles.left_out, remarks
 
 
 def _home_of(table: Path, folder: Path) -> Path:
@@ -130,7 +98,9 @@ def _same(one: Path, other: Path) -> bool:
 
 def _copy(table: Path, destination: Path) -> None:
     with replacing(destination) as scratch:
-        for file in (path for path in (table, *table.rglob("*")) if path.is_file()):
+        walked = os.walk(table, followlinks=True)
+        inside = (Path(folder, name) for folder, _, names in walked for name in names)
+        for file in filter(Path.is_file, (table, *inside)):
             copy = scratch / file.relative_to(table)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy)

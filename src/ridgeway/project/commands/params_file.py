@@ -17,20 +17,21 @@ _LINE = 80
 
 
 def params_text(settings: Settings, left_out: Mapping[str, str]) -> str:
+    """Return params.yaml with these values, a comment on each, and the columns left out."""
     environment = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True)
-    environment.filters["yaml"] = _yaml
+    environment.filters["yaml"] = to_yaml
     template = Path(__file__).with_name("params.yaml.j2").read_text(encoding="utf-8")
     reasons = [
-        (reason.split(":")[0], listed([_yaml(name) for name in names], 20))
+        (reason.split(":")[0], listed([to_yaml(name) for name in names], 20))
         for reason, names in by_reason(left_out).items()
     ]
     return environment.from_string(template).render(vars(settings), left_out=reasons)
 
 
-def _yaml(value: object) -> str:
+def to_yaml(value: object) -> str:
     """Return a value as YAML that every version of the language reads the same way."""
     if isinstance(value, tuple):
-        items = [_yaml(item) for item in value]
+        items = [to_yaml(item) for item in value]
         line = f"[{', '.join(items)}]"
         # `dvc exp run -S` loses comments after a block list, but not after a bracketed one.
         return (
@@ -38,6 +39,9 @@ def _yaml(value: object) -> str:
             if len(line) < _LINE
             else "[\n" + "".join(f"    {item},\n" for item in items) + "    ]"
         )
+    if isinstance(value, dict):
+        pairs = (f"{to_yaml(key)}: {to_yaml(item)}" for key, item in value.items())
+        return f"{{{', '.join(pairs)}}}"
     if not isinstance(value, str):
         return "null" if value is None else str(value).lower()
     if _PLAIN.fullmatch(value) and value.lower() not in _KEYWORDS:

@@ -22,6 +22,7 @@ _IGNORED_BY_GIT = [
 
 
 def pipeline_files() -> dict[Path, bytes]:
+    """Return dvc.yaml, the stage scripts and the plot templates, by their paths in a project."""
     found = [_ROOT / paths.PIPELINE, *_ROOT.glob("stages/*.py"), *_ROOT.glob("plots/*.json")]
     files = {path.relative_to(_ROOT): path.read_text(encoding="utf-8") for path in sorted(found)}
     # Outside the checkout, requirements.txt stands for Ridgeway's code.
@@ -57,6 +58,7 @@ def ridgeway_pin() -> list[str]:
 
 
 def requirements_text() -> str:
+    """Return a new project's requirements.txt."""
     heading = "# The code behind the results. `ridgeway upgrade` adopts what is installed instead."
     pins = [f"{name}=={version}" for name, version in installed_pins().items()]
     return "\n".join([heading, *ridgeway_pin(), *pins, ""])

@@ -1,11 +1,19 @@
 """Running git and DVC."""
 
 import os
+import shlex
+import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
 from ridgeway.runtime.errors import UserError
+
+_PROGRAMS = Path(sys.executable).parent
+# -P keeps the user's files, such as numbers.py, from shadowing modules.
+_DVC = (sys.executable, "-P", "-m", "dvc")
 
 
 def git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
@@ -24,17 +32,30 @@ def committed(root: Path, revision: str, path: Path) -> bytes | None:
 
 def dvc(folder: Path, *arguments: str) -> bytes:
     """Run DVC with analytics off, and with this Python as the stages' `python`."""
-    search_path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     done = subprocess.run(
-        # -P keeps the user's files, such as numbers.py, from shadowing modules.
-        [sys.executable, "-P", "-m", "dvc", *arguments],
-        cwd=folder,
-        env=os.environ | {"DVC_NO_ANALYTICS": "1", "PATH": search_path},
-        capture_output=True,
-        check=False,
+        [*_DVC, *arguments], cwd=folder, env=_environment(), capture_output=True, check=False
     )
     if done.returncode:
         raise UserError(
             f"`dvc {arguments[0]}` failed:\n{done.stderr.decode(errors='replace').strip()}"
         )
     return done.stdout
+
+
+def hand_over_to_dvc(arguments: Sequence[str]) -> NoReturn:
+    """Replace this process with DVC, whose stages then run in this Python."""
+    os.execve(sys.executable, [*_DVC, *arguments], _environment())
+
+
+def dvc_command() -> str:
+    """Return what to type for DVC: `dvc`, if that and the `python` on PATH will do."""
+    python = shutil.which("python")
+    if shutil.which("dvc") and python and Path(python).parent.samefile(_PROGRAMS):
+        return "dvc"
+    program = "ridgeway" if shutil.which("ridgeway") else str(_PROGRAMS / "ridgeway")
+    return f"{shlex.quote(program)} dvc"
+
+
+def _environment() -> dict[str, str]:
+    search_path = os.pathsep.join([str(_PROGRAMS), os.environ.get("PATH", "")])
+    return os.environ | {"DVC_NO_ANALYTICS": "1", "PATH": search_path}

@@ -1,6 +1,7 @@
 """The files with an entry for each row: the typed table, the outliers and the split."""
 
 from contextlib import ExitStack
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +25,10 @@ _ROWS_AT_ONCE = 2**20
 class TableWriter(ExitStack):
     """Streams the typed rows to table.parquet."""
 
-    _writer: pq.ParquetWriter | None = None
+    def __init__(self, path: Path = paths.TABLE) -> None:
+        super().__init__()
+        self._path = path
+        self._writer: pq.ParquetWriter | None = None
 
     def restart(self) -> None:
         """Forget the rows so far, since a column's type has changed."""
@@ -45,18 +49,18 @@ class TableWriter(ExitStack):
         if self._writer is None:
             # Measured numbers hardly compress, and every later pass would pay to unpack them.
             text = [field.name for field in columns if field.type == pa.string()]
-            opening = writing(paths.TABLE, columns, compression="none", use_dictionary=text)
+            opening = writing(self._path, columns, compression="none", use_dictionary=text)
             self._writer = self.enter_context(opening)
         return self._writer
 
 
-def read_table() -> Table:
+def read_table(path: Path = paths.TABLE) -> Table:
     """Return the typed table, whose rows are read a partition at a time."""
-    schema = description(paths.TABLE, Schema)
+    schema = description(path, Schema)
     if schema.folder:
         return folder_table(schema)
     names = {name: name for name in schema.stored_names}
-    return Table(schema, list(row_groups(paths.TABLE, names, {})))
+    return Table(schema, list(row_groups(path, names, {})))
 
 
 def write_outliers(outliers: Outliers) -> None:
