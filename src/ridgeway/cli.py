@@ -100,6 +100,11 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument(
         "--level", type=float, default=0.9, help="the intervals' coverage (default: 0.9)"
     )
+    predict.add_argument(
+        "--explain",
+        action="store_true",
+        help="add baseline and effect_<column>, which sum to the prediction",
+    )
 
     compare = command(_compare)
     compare.add_argument(
@@ -164,7 +169,8 @@ def _predict(options: argparse.Namespace) -> None:
     path = _model_path(options.model)
     _protect(options.output, options.table, path)
     reading = parse_options(Reading, _given(options, _READING))
-    say(*write_predictions(read_model(path), options.table, options.output, options.level, reading))
+    model, table, output = read_model(path), options.table, options.output
+    say(*write_predictions(model, table, output, options.level, reading, options.explain))
 
 
 def _compare(options: argparse.Namespace) -> None:

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from ridgeway.export.notes import notes_for
 from ridgeway.model.apply import open_for, read_for, rows_for
 from ridgeway.model.fitted import Model
 from ridgeway.runtime.errors import UserError, counted, quoted_list
@@ -24,7 +24,7 @@ _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
 def write_predictions(
-    model: Model, table: Path, output: Path, level: float, reading: Reading
+    model: Model, table: Path, output: Path, level: float, reading: Reading, explains: bool = False
 ) -> list[str]:
     """Write the file, and return what to tell the user."""
     if output.suffix.lower() not in (*_SEPARATORS, *PARQUET_SUFFIXES):
@@ -32,12 +32,15 @@ def write_predictions(
             f"{output} is not a format to write.\nEnd its name in .csv, .tsv or .parquet."
         )
     model.half_width(level)  # Refuses a level that the model cannot support.
+    wanted = list(_ADDED)
+    if explains:
+        wanted += ["baseline", *(f"effect_{own.column}" for own in model.profile.columns)]
     source, reading = open_for(model.encoding, model.reading, table, reading)
     with replacing(output) as scratch, ExitStack() as stack:
-        writer = _Writer(model, level, source, scratch, output.suffix.lower(), stack)
+        writer = _Writer(model, level, wanted, source, scratch, output.suffix.lower(), stack)
         read_for(model.encoding, model.reading, source, reading, writer)
     lines = list(layout_remarks(source))
-    if renamed := [name for name in writer.added if name not in _ADDED]:
+    if renamed := [name for name in writer.added if name not in wanted]:
         lines.append(
             f"The table has columns of those names already, so these are {quoted_list(renamed)}."
         )
@@ -50,6 +53,7 @@ class _Writer:
         self,
         model: Model,
         level: float,
+        wanted: list[str],
         source: Source,
         path: Path,
         suffix: str,
@@ -57,7 +61,8 @@ class _Writer:
     ) -> None:
         self._model, self._level, self._source = model, level, source
         self._path, self._separator, self._stack = path, _SEPARATORS.get(suffix), stack
-        self.added = [_unused(name, source.names) for name in _ADDED]
+        taken = set(map(fold, source.names))
+        self.added = [_unused(name, taken) for name in wanted]
         self.restart()
 
     def restart(self) -> None:
@@ -69,8 +74,12 @@ class _Writer:
         model, rows = self._model, rows_for(self._model.encoding, typed)
         if rows is None:
             return
-        notes = notes_for(model, rows)
-        added = [*model.predict_intervals(rows, self._level), notes]
+        found = model.predict_intervals(rows, self._level)
+        notes = model.notes(rows, found)
+        added = [*found, notes]
+        if len(self.added) > len(_ADDED):
+            baseline, parts = model.explain_rows(rows)
+            added += [np.full(len(rows), baseline), *parts]
         # Cells stay as they were, except that Parquet made from text gets real types.
         kept = typed if self._source.has_non_data_rows and not self._separator else raw
         batch = pa.record_batch(
@@ -122,7 +131,7 @@ def _quoted_if_needed(cells: pa.Array, separator: str) -> pa.Array:
     return pc.if_else(pc.match_substring_regex(cells, f'["\r\n{separator}]'), in_quotes, cells)
 
 
-def _unused(name: str, taken: tuple[str, ...]) -> str:
-    while name in map(fold, taken):
+def _unused(name: str, taken: set[str]) -> str:
+    while fold(name) in taken:
         name = f"ridgeway_{name}"
     return name

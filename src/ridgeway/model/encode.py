@@ -32,7 +32,12 @@ def encode(batch: pa.RecordBatch, encoding: Encoding) -> Rows:
             given, known = pc.utf8_lower(given), pc.utf8_lower(known)
         found = pc.index_in(given, known)
         own[:] = to_numpy(found.fill_null(UNSEEN))
-    return Rows(with_gaps(batch, encoding.inputs, encoding.missing_codes), codes)
+    coded_gaps = {
+        encoding.inputs.index(name): np.isin(numbers(batch, [name])[0], own)
+        for name, own in encoding.missing_codes.items()
+        if name in encoding.inputs
+    }
+    return Rows(with_gaps(batch, encoding.inputs, encoding.missing_codes), codes, coded_gaps)
 
 
 def with_gaps(

@@ -4,7 +4,7 @@ from dataclasses import field
 
 import numpy as np
 
-from ridgeway.numerics.arrays import Indices, Matrix, Vector
+from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector
 from ridgeway.numerics.polynomial import term_names
 from ridgeway.runtime.records import record
 
@@ -70,6 +70,8 @@ class Rows:
 
     numbers: Matrix  # (inputs, rows)
     codes: Indices  # (categories, rows)
+    # For each input that has a missing code, the rows whose gap was written as one.
+    coded_gaps: dict[int, Mask] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return int(self.numbers.shape[1])

@@ -20,6 +20,13 @@ from ridgeway.numerics.target_scale import CEILING, from_scale
 _TERMS_AT_ONCE = 2**19
 
 
+def place_among(knots: Vector, values: Vector) -> tuple[Indices, Vector]:
+    """Return the knot below each value, and the value's share of the way to the next knot."""
+    position = np.interp(values, knots, np.arange(float(len(knots))))
+    below = np.minimum(position.astype(np.intp), len(knots) - 2)
+    return below, position - below
+
+
 class Evaluator:
     """Gives the values of expressions on some rows, and finds each row's knots only once."""
 
@@ -32,12 +39,17 @@ class Evaluator:
         """Return the predictions, in the target's units."""
         return self.in_target_units(expression, self.equation(expression), expression.smearing)
 
+    def sum_of_parts(self, expression: Expression) -> Vector:
+        """Return the intercept plus the parts, before any bound or trend."""
+        values = np.full(len(self.rows), expression.intercept)
+        for part in expression.parts:
+            values += self.part(part)
+        return values
+
     def equation(self, expression: Expression) -> Vector:
         """Return the equation's values, on the fitted scale."""
         with np.errstate(over="ignore", invalid="ignore"):
-            values = np.full(len(self.rows), expression.intercept)
-            for part in expression.parts:
-                values += self.part(part)
+            values = self.sum_of_parts(expression)
             if expression.bounds:
                 values = values.clip(*expression.bounds)
             if expression.trend:
@@ -61,7 +73,7 @@ class Evaluator:
             case Table():
                 return self._table(part)
             case Polynomial():
-                return self._polynomial(part)
+                return self.monomial_sums(part, part.coef)
             case Gaps():
                 return np.asarray(part.coef @ np.isnan(self.rows.numbers[list(part.inputs)]))
             case Products():
@@ -74,10 +86,7 @@ class Evaluator:
             return axis.slots[self.rows.codes[axis.category]], None
         key = axis.input, axis.knots.tobytes()
         if key not in self._places:
-            knots = axis.knots
-            position = np.interp(self.filled[axis.input], knots, np.arange(float(len(knots))))
-            below = np.minimum(position.astype(np.intp), len(knots) - 2)
-            self._places[key] = below, position - below
+            self._places[key] = place_among(axis.knots, self.filled[axis.input])
         return self._places[key]
 
     def standardised(self, part: Polynomial) -> Matrix:
@@ -90,15 +99,16 @@ class Evaluator:
         values /= part.scale[:, None]
         return values
 
-    def _polynomial(self, part: Polynomial) -> Vector:
+    def monomial_sums(self, part: Polynomial, coef: Matrix) -> Matrix:
+        """Return `coef` times a polynomial's monomials: one sum for each row of `coef`."""
         variables = self.standardised(part)
         if part.degree == 1:
-            return part.coef @ variables
-        values = np.empty(len(self.rows))
+            return coef @ variables
+        values = np.empty((*coef.shape[:-1], len(self.rows)))
         step = max(64, _TERMS_AT_ONCE // max(1, len(part.coef)))
-        for start in range(0, len(values), step):
+        for start in range(0, len(self.rows), step):
             rows = slice(start, start + step)
-            values[rows] = part.coef @ expand(variables[:, rows], part.degree)
+            values[..., rows] = coef @ expand(variables[:, rows], part.degree)
         return values
 
     def _table(self, table: Table) -> Vector:

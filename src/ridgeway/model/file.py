@@ -10,13 +10,14 @@ import msgspec
 from ridgeway.model.encoding import CALENDAR, MISSING_LEVEL
 from ridgeway.model.fitted import Model
 from ridgeway.model.migrate import from_format_1
-from ridgeway.model.schema import FORMAT, Family
+from ridgeway.model.profile import Profile
+from ridgeway.model.schema import FORMAT, Family, ModelRecord
 from ridgeway.numerics.intervals import LEVELS
 from ridgeway.numerics.polynomial import term_count
 from ridgeway.runtime import limits
 from ridgeway.runtime.errors import UserError, quoted
 from ridgeway.runtime.files import write_bytes
-from ridgeway.runtime.records import from_json, to_json
+from ridgeway.runtime.records import from_json, record, to_json
 
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
 
@@ -26,8 +27,15 @@ class _Header(msgspec.Struct):
     fitted: bool = True
 
 
+@record
+class _Stored(ModelRecord):
+    profile: Profile | None = None
+
+
 def write_model(path: Path, model: Model) -> None:
-    write_bytes(path, to_json({field.name: getattr(model, field.name) for field in fields(model)}))
+    """Write the model, with its profile and without the rows behind that."""
+    keys = {field.name: getattr(model, field.name) for field in fields(ModelRecord)}
+    write_bytes(path, to_json(keys | {"profile": model.profile if model.has_profile else None}))
 
 
 def write_unfitted(path: Path, family: Family) -> None:
@@ -52,7 +60,9 @@ def read_model(path: Path) -> Model:
                 f"{path} holds no model: lasso.l1_ratios does not ask for that family.\n"
                 "Add its ratio there and run `dvc repro`, or use another model."
             )
-        model = from_json(from_format_1(content) if header.format == 1 else content, Model)
+        stored = from_json(from_format_1(content) if header.format == 1 else content, _Stored)
+        keys = {field.name: getattr(stored, field.name) for field in fields(ModelRecord)}
+        model = Model(**keys, profile_source=stored.profile)
         _check(model)
     except (msgspec.DecodeError, UnicodeError, OverflowError, RecursionError) as error:
         raise UserError(

@@ -1,18 +1,21 @@
 """The fitted model that users hold."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
+from ridgeway.model.dependence import Dependence
 from ridgeway.model.design import Design
 from ridgeway.model.encoding import Rows
 from ridgeway.model.equation import expression_of
 from ridgeway.model.evaluate import Evaluator
 from ridgeway.model.expression import Expression
+from ridgeway.model.parts import Explanation, equation_parts, explanation
+from ridgeway.model.profile import Profile, TrainingRows, profile_of
 from ridgeway.model.schema import ModelRecord
-from ridgeway.numerics.arrays import Vector
+from ridgeway.numerics.arrays import Matrix, Vector
 from ridgeway.numerics.candidate import Candidate
 from ridgeway.numerics.intervals import LEVELS, place_of
 from ridgeway.numerics.problem import Fit
@@ -20,6 +23,9 @@ from ridgeway.runtime.errors import UserError
 from ridgeway.runtime.records import record
 
 if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
     from ridgeway.table.sources.formats import TableLike
 
 
@@ -33,7 +39,10 @@ class Predictions(NamedTuple):
 
 @record
 class Model(ModelRecord):
-    """A fitted model. Its fields are the keys of its file."""
+    """A fitted model: it predicts, and explains its predictions."""
+
+    # The profile as a file holds it, or the rows from which it is made when first wanted.
+    profile_source: Profile | TrainingRows | None = None
 
     @cached_property
     def design(self) -> Design:
@@ -47,6 +56,23 @@ class Model(ModelRecord):
             self.design, self.coef, self.intercept, self.limits, self.target_scale, self.smearing
         )
 
+    @cached_property
+    def profile(self) -> Profile:
+        """Where each column's training values lie, its importance and its effect."""
+        if isinstance(self.profile_source, TrainingRows):
+            return profile_of(self.expression, self.encoding, self.profile_source)
+        if self.profile_source is None:
+            raise UserError(
+                "This model keeps no summary of its training rows, as model format 1 had none.\n"
+                "Refit it with `dvc repro` or `ridgeway.api.fit`."
+            )
+        return self.profile_source
+
+    @property
+    def has_profile(self) -> bool:
+        """Whether `profile` can be had. A format 1 file has none."""
+        return self.profile_source is not None
+
     @property
     def candidate(self) -> Candidate:
         """The model's degree and shape."""
@@ -57,6 +83,68 @@ class Model(ModelRecord):
         from ridgeway.model.apply import map_rows
 
         return np.concatenate(map_rows(self.encoding, self.reading, table, self.predict_rows))
+
+    def predict_frame(self, table: "TableLike", level: float = 0.9) -> "pd.DataFrame":
+        """Return `prediction`, `lower`, `upper` and `note` for each row, on the table's index."""
+        from ridgeway.model.apply import map_rows
+        from ridgeway.model.frames import on_index_of
+
+        def work(rows: Rows) -> list[Any]:
+            found = self.predict_intervals(rows, level)
+            return [*found, self.notes(rows, found).to_numpy(zero_copy_only=False)]
+
+        names = [*Predictions._fields, "note"]
+        columns = zip(*map_rows(self.encoding, self.reading, table, work), strict=True)
+        return on_index_of(
+            table, dict(zip(names, map(np.concatenate, columns), strict=True)), names
+        )
+
+    def explain(self, table: "TableLike") -> "pd.DataFrame":
+        """Return `(baseline)` and each column's part. Each row sums to its prediction."""
+        from ridgeway.model.apply import map_rows
+        from ridgeway.model.frames import BASELINE, on_index_of
+
+        def work(rows: Rows) -> Matrix:
+            baseline, parts = self.explain_rows(rows)
+            return np.vstack([np.full(len(rows), baseline), parts])
+
+        names = [BASELINE, *(own.column for own in self.profile.columns)]
+        values = np.hstack(map_rows(self.encoding, self.reading, table, work))
+        return on_index_of(table, values.T, names)
+
+    def importance(self) -> "pd.Series[float]":
+        """Return each column's mean absolute part of a training prediction, largest first."""
+        from ridgeway.model.frames import importance_series
+
+        return importance_series(self.profile)
+
+    def effects(self) -> "pd.DataFrame":
+        """Return the mean `prediction` if every training row had that `value` in that `column`."""
+        from ridgeway.model.frames import effects_frame
+
+        return effects_frame(self.profile, self.encoding)
+
+    def coefficients(self) -> "pd.DataFrame":
+        """Return each `term` and its `coef`: for standardised inputs, on the fitted scale."""
+        import pandas as pd
+
+        return pd.DataFrame({"term": list(self.terms), "coef": self.coef})
+
+    def explain_rows(self, rows: Rows) -> Explanation:
+        """Return the baseline, and the part of each of `encoding.columns` for encoded rows."""
+        evaluator = Evaluator(self.encoding, rows)
+        parts = equation_parts(self.expression, self.encoding, evaluator)
+        return explanation(self.expression, parts, self.profile.mean_parts, evaluator)
+
+    def dependence(self, rows: Rows, weights: Vector) -> Dependence:
+        """Return what gives the mean prediction of these rows on any grid of values."""
+        return Dependence(self.expression, self.encoding, rows, weights)
+
+    def notes(self, rows: Rows, found: Predictions) -> "pa.Array":
+        """Return, for each encoded row, where the model had to guess, stretch or hold back."""
+        from ridgeway.model.notes import notes_for
+
+        return notes_for(self, self.expression, rows, found.prediction, found.upper)
 
     def predict_rows(self, rows: Rows) -> Vector:
         """Return a prediction for each encoded row."""
@@ -77,7 +165,17 @@ class Model(ModelRecord):
 
     def with_fit(self, fit: Fit) -> Self:
         """Return the model with other coefficients for the same terms, such as one fold's."""
-        return replace(self, mean=fit.mean, scale=fit.scale, coef=fit.coef, intercept=fit.intercept)
+        model = replace(self, mean=fit.mean, scale=fit.scale, coef=fit.coef)
+        return replace(model, intercept=fit.intercept, profile_source=None)
+
+    def with_profile(self, rows: Rows, weights: Vector) -> Self:
+        """Return the model, able to explain itself by these rows. Weight 0 leaves a row out."""
+        return replace(self, profile_source=TrainingRows(rows, weights))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Like the file, a pickle holds the profile and none of the rows behind it.
+        state = {field.name: getattr(self, field.name) for field in fields(self)}
+        return state | {"profile_source": self.profile if self.has_profile else None}
 
     @property
     def zero_terms(self) -> list[str]:

@@ -21,6 +21,13 @@ def monomials(inputs: int, degree: int) -> Iterator[tuple[int, ...]]:
         yield from combinations_with_replacement(range(inputs), size)
 
 
+@lru_cache(maxsize=8)
+def factor_table(inputs: int, degree: int) -> Indices:
+    """Return the monomials as an array, shape (terms, degree). `inputs` pads the shorter ones."""
+    padded = [(*term, *[inputs] * (degree - len(term))) for term in monomials(inputs, degree)]
+    return np.array(padded, dtype=np.intp).reshape(-1, degree)
+
+
 def term_names(names: Sequence[str], degree: int) -> tuple[str, ...]:
     def power(index: int, times: int) -> str:
         return names[index] if times == 1 else f"{names[index]}^{times}"

@@ -171,7 +171,8 @@ def refit_model(
         actual=actual[plotted],
         predicted=predicted[0, plotted],
     )
-    return model, validation
+    is_fitted = ~sample.is_outlier if refit else sample.is_training
+    return model.with_profile(sample.rows, sample.weights * is_fitted), validation
 
 
 def block_errors(
