@@ -4,11 +4,13 @@ from decimal import Decimal
 import numpy as np
 import openpyxl
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 from ridgeway.runtime import limits
 from ridgeway.runtime.errors import UserError
-from tests.support import mixed_table, read
+from tests.support import mixed_table, quick_fit, read
 
 FRAME = mixed_table(60)
 
@@ -164,3 +166,79 @@ def test_columns_of_no_use_are_left_out_with_a_reason():
     }
     assert roles.categorical == ("shop_id",)
     assert read(frame[["Order", "y"]])[1].roles.features == ("Order",)
+
+
+@pytest.mark.parametrize("log", ["_delta_log/0.json", "metadata/v1.metadata.json"])
+@pytest.mark.parametrize("given", ["", "t", "t/data"])
+def test_a_table_with_a_log_of_deleted_rows_is_refused(tmp_path, log, given):
+    for path in (tmp_path / "t" / log, tmp_path / "t/data/0.parquet"):
+        path.parent.mkdir(parents=True)
+        FRAME.to_parquet(path)
+    with pytest.raises(UserError, match=r"(Delta|Iceberg) table.*deleted rows"):
+        read(tmp_path / given)
+
+
+def test_partitions_behind_links_are_read_once(tmp_path):
+    for name, rows in (("table/a", FRAME[:20]), ("elsewhere", FRAME[20:])):
+        (tmp_path / name).mkdir(parents=True)
+        rows.to_parquet(tmp_path / name / "0.parquet")
+    for name, target in (("b", "elsewhere"), ("0_latest", "table/a"), ("a/loop", "table")):
+        (tmp_path / "table" / name).symlink_to(tmp_path / target)
+    assert read(tmp_path / "table")[0].y.tolist() == FRAME.y.tolist()
+    (tmp_path / "table/c").symlink_to(tmp_path / "gone")
+    with pytest.raises(UserError, match="c is a link to nothing"):
+        read(tmp_path / "table")
+
+
+@pytest.mark.parametrize("form", ["frame", "file", "folder", "arrow"])
+def test_pandas_own_types_are_as_it_shows_them(tmp_path, form):
+    frame = pd.DataFrame(
+        {
+            "month": pd.period_range("2024-01", periods=3, freq="M"),
+            "band": pd.interval_range(0, 3),
+            "zone": pd.Categorical([30, 10, 30]),
+            "until": np.array(["9999-12-31"] * 3, "datetime64[us]"),
+            "y": [1.5, 2, 3],
+        },
+        index=[4, 4, 1],
+    )
+    frame.to_parquet(tmp_path / "t.parquet", use_deprecated_int96_timestamps=True)
+    given = {"frame": frame, "file": tmp_path / "t.parquet", "folder": tmp_path}
+    typed, schema, _ = read(given.get(form, pa.table(frame)))
+    assert typed.iloc[1].tolist() == [pd.Timestamp("2024-02"), "(1, 2]", 10, frame.until[1], 2]
+    assert schema.roles.categorical == ("zone",)
+
+
+def test_big_endian_numbers_and_times_in_several_zones():
+    times = [pd.Timestamp("2024-01-01 09:00", tz=zone) for zone in ("Asia/Tokyo", "UTC")]
+    typed = read(pd.DataFrame({"at": times, "y": np.array([1.5, 2], ">f8")}), features=["at"])[0]
+    assert (typed["at"].dt.hour.tolist(), typed.y.tolist()) == ([9, 9], [1.5, 2])
+
+
+@pytest.mark.parametrize("convert", [pa.table, pl.from_pandas, lambda own: own.to_records(False)])
+def test_other_frames_fit_and_predict_as_pandas_does(convert):
+    frame = FRAME.astype({"town": "category"})
+    expected = quick_fit(frame).models["best"].predict(frame)
+    assert np.array_equal(
+        quick_fit(convert(frame)).models["best"].predict(convert(frame)), expected
+    )
+
+
+def test_an_array_is_read_by_position():
+    frame = FRAME[["zone", "area", "y", "age"]]
+    model = quick_fit(frame, data={"categorical": ["zone"]}).models["best"]
+    expected, features = model.predict(frame), frame.drop(columns="y").to_numpy()
+    assert np.array_equal(model.predict(features), expected)
+    numbered = quick_fit(frame.to_numpy(), 2, data={"categorical": [0]}).models["best"]
+    for array in (features, frame.to_numpy()):
+        assert numbered.predict(array) == pytest.approx(expected)
+    with pytest.raises(UserError, match="has 2 columns, and the model reads 3: 'zone', 'area'"):
+        model.predict(features[:, :2])
+
+
+@pytest.mark.parametrize(
+    "given", [np.ones(3), pl.Series([1]), pl.LazyFrame(), FRAME.y, [[1]], None]
+)
+def test_what_is_no_table_is_a_message(given):
+    with pytest.raises(UserError, match="which is not a table"):
+        read(given)

@@ -59,7 +59,9 @@ def ingest(
         for name, spelling in zip(source.names, source.header, strict=True)
         if spelling != name and spelling.strip() and name not in roles.left_out
     }
-    habits = replace(scanned.habits, spellings=spellings)
+    features = set(roles.features)
+    order = tuple(name for name in source.names if name in features)
+    habits = replace(scanned.habits, spellings=spellings, order=order)
     schema = Schema(scanned.profile.rows, scanned.columns, roles, skipped, habits, folder, guesses)
     return schema, list(remarks_on(source, schema))
 

@@ -8,6 +8,7 @@ from ridgeway.runtime.errors import UserError, listed, nearest, quoted
 
 
 def tidy(name: str) -> str:
+    """Return a header cell without stray spaces."""
     return " ".join(unicodedata.normalize("NFC", name).split())
 
 
@@ -31,17 +32,23 @@ def column_names(header: Sequence[str], wanted: Iterable[str], label: str) -> tu
         if len(found) > 1:
             raise UserError(
                 f"{label} has {len(found)} columns named {quoted(name)}: "
-                f"columns {listed([place + 1 for place in found])}.\nRename all but one of them."
+                f"columns {listed([place + 1 for place in found])}.\nRename all but one of them, "
+                f"or say which, as in {quoted(_placed(names[found[0]], found[0]))}."
             )
         if found:
             names[found[0]] = name
     taken: set[str] = set()
     for place, name in enumerate(names):
-        while name in taken:
-            name = f"{name} (column {place + 1})"
+        # No namesake keeps the bare name, so a list of these names finds the same columns again.
+        while name in taken or counts[name] > 1:
+            name = _placed(name, place)
         taken.add(name)
         names[place] = name
     return tuple(names)
+
+
+def _placed(name: str, place: int) -> str:
+    return f"{name} (column {place + 1})"
 
 
 def find(name: str, names: Sequence[str], label: str, remedy: str, noun: str = "column") -> str:

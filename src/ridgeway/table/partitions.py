@@ -93,7 +93,7 @@ def _on_partition(work: Callable[..., R], names: Sequence[str], task: tuple[Part
 
 def folder_table(schema: Schema) -> Table:
     """Return the table that stays in the user's folder of Parquet files."""
-    from ridgeway.table.sources.parquet import FolderSource
+    from ridgeway.table.sources.folder import FolderSource
 
     assert schema.folder is not None
     columns = {name: own for own in schema.columns for name in (own.name, own.instant) if name}

@@ -30,6 +30,8 @@ class Habits(Reading):
     abbreviated: tuple[str, ...] = ()
     # The header's own spelling of each feature, where that differs from the name in use.
     spellings: dict[str, str] = field(default_factory=dict)
+    # The features in the table's order, which an array without names is taken to follow.
+    order: tuple[str, ...] = ()
 
 
 NEW_HABITS = Habits(local_clock=True, missing_by_value=True)
@@ -59,6 +61,8 @@ class Column:
     guess: str = ""
     # What is written beside its numbers, such as 'kg' or '%'.
     unit: str = ""
+    # Whether K, M and B after its numbers stand for thousands, millions and billions.
+    is_abbreviated: bool = False
     # Dates hold the clock as written. If they have offsets, this stored column has them in UTC.
     instant: str = ""
 

@@ -7,8 +7,10 @@ from ridgeway.runtime.errors import UserError, listed, quoted
 from ridgeway.settings.data import DataSettings
 from ridgeway.table.inference.column_types import Need
 from ridgeway.table.inference.column_uses import COUNTER, Use, use_of
+from ridgeway.table.inference.name_hints import hint_of
 from ridgeway.table.inference.scan import Scan
 from ridgeway.table.names import find
+from ridgeway.table.parsing.day_numbers import FIRST_SERIAL, LAST_SERIAL
 from ridgeway.table.schema import FEW_LEVELS, ColumnRoles
 from ridgeway.table.sources.source import Source
 
@@ -69,12 +71,19 @@ def assign_roles(
 
     categorical = [name for name in data.categorical if name not in left_out]
     guesses = []
-    for column in scanned.columns:
+    ranges = scanned.profile.low, scanned.profile.high
+    for column, low, high in zip(scanned.columns, *ranges, strict=True):
         if column.name in left_out or column.name in data.categorical:
             continue
         guesses += [column.guess] if column.guess else []
         if column.kind != "number" or column.name not in uses or column.name in data.numeric:
             continue
+        if _may_be_serial_days(column.name, low, high):
+            guesses.append(
+                f"{quoted(column.name)} is read as amounts. If it holds a spreadsheet's serial "
+                "days, format them as dates or put 'date' in its name; if not, list it under "
+                "data.numeric."
+            )
         if column.name in source.declared_levels:
             categorical.append(column.name)
         elif codes := uses[column.name].codes:
@@ -97,6 +106,10 @@ def assign_roles(
         has_auto_levels=data.max_levels == "auto",
     )
     return roles, tuple(guesses)
+
+
+def _may_be_serial_days(name: str, low: float, high: float) -> bool:
+    return hint_of(name) == "moment" and low >= FIRST_SERIAL and high < LAST_SERIAL
 
 
 def _left_out(data: DataSettings, uses: dict[str, Use], dropped: Sequence[str]) -> dict[str, str]:

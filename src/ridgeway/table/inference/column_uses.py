@@ -36,12 +36,12 @@ def needs_distinct_values(column: Column) -> bool:
 
 def use_of(column: Column, profile: Profile, place: int) -> Use:
     """Judge the column at `place` by its name and its values. The target plays no part."""
+    if column.fault:
+        return Use(f"mixed: {column.fault.finding}" if column.fault.is_widespread else "")
     if not profile.present[place]:
         return Use("empty")
     if profile.is_constant(place):
         return Use("constant")
-    if column.fault:
-        return Use(f"mixed: {column.fault.finding}" if column.fault.is_widespread else "")
     if place in profile.distinct and (use := _use_by_repeats(column, profile, place)):
         return use
     counts_rows = profile.counts_up[place] and profile.low[place] in (0, 1) and profile.rows > 2

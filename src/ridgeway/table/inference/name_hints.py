@@ -17,9 +17,11 @@ _PATTERNS: dict[Hint, str] = {
     "postcode": r"(.* )?((zip|post|postal|pin) ?(code|cd)|zip|postal|zcta|plz|postleitzahl|cep"
     r"|code postal|c[oó]digo postal)( [459])?|.*郵便番号",
     "date": r"(.* )?(date|datetime|dob|dt|yyyymmdd)( (key|id|time|num|int|serial))?"
-    r"|(date|fecha) (of .*|de .*|\w+ed|sold|built|paid)|.*datum|fecha|day|.*(日付|年月日)"
+    r"|(date|fecha) (of .*|de .*|\w+ed|sold|built|paid)"
+    r"|.*datum|fecha|day|(\w+ed|sold) (at|on)|.*(日付|年月日)"
     r"|(.* )?(\w{3,}(?<!candi)(?<!vali)(?<!man)(?<!up)(?<!liqui)(?<!consoli)|tx)date",
-    "moment": r"(.* )?(date|day|month|period|time|timestamp|yyyymm|yearmonth|at|on)|date .*|.*年月",
+    "moment": r"(.* )?(date|day|month|period|time|timestamp|yyyymm|yearmonth)|date .*|.*年月"
+    r"|when|start|end|born|sold|(creat|updat|open|clos|start|end|shipp|order|join|hir|list)ed",
     "row name": r"row ?(names?|number|no)?|index|no|#|serial.*"
     # What pandas and R call a column of row names that has no heading.
     r"|unnamed \d+|column 1|level 0|index level \d+",

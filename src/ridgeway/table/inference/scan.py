@@ -91,7 +91,7 @@ def scan(
         counted = [n for n, own in enumerate(tried) if is_training and needs_distinct_values(own)]
         work = partial(_examine, to_cells, tried, habits, counted, sink is not None)
         type_counts, profile = _one_pass(work, parts, sink, source.is_folder)
-        columns = _with_size_faults(infer(type_counts), profile)
+        columns = _with_faults(infer(type_counts), profile, source)
         raise_faults([column for column in columns if column.name in required], source)
         may_end_with_sums = source.has_non_data_rows and not (
             source.keeps_rows or source.ends_with_sums
@@ -99,7 +99,8 @@ def scan(
         if may_end_with_sums and profile.ends_with_sums():
             source.ends_with_sums = True
         elif all(
-            (old.style, old.instant) == (new.style, new.instant)
+            (old.style, old.instant, old.is_abbreviated)
+            == (new.style, new.instant, new.is_abbreviated)
             for old, new in zip(tried, columns, strict=True)
         ):
             return Scan(columns, profile, _habits(columns, type_counts, reading))
@@ -166,8 +167,13 @@ def _examine(
     return _Examined(type_counts, profile_of(own, counted), (raw, typed) if keep else None)
 
 
-def _with_size_faults(columns: tuple[Column, ...], profile: Profile) -> tuple[Column, ...]:
-    checked = list(columns)
+def _with_faults(
+    columns: tuple[Column, ...], profile: Profile, source: Source
+) -> tuple[Column, ...]:
+    checked = [
+        replace(own, fault=source.faults[own.name]) if own.name in source.faults else own
+        for own in columns
+    ]
     for place, cell in profile.first_too_large.items():
         name = quoted(columns[place].name)
         finding = f"{name} holds {cell.text}; the limit is ±{limits.MAGNITUDE:g}"
@@ -188,4 +194,5 @@ def _habits(
         decimal="," if "," in proved else None,
         date_order="dmy" if "dmy" in proved else "mdy" if "mdy" in proved else reading.date_order,
         missing=reading.missing,
+        abbreviated=tuple(column.name for column in columns if column.is_abbreviated),
     )

@@ -12,6 +12,7 @@ from ridgeway.numerics.arrays import Mask
 from ridgeway.table.arrow import TIMESTAMP, to_mask, to_numpy
 from ridgeway.table.parsing.dates import ORDERS
 from ridgeway.table.parsing.day_numbers import dates_of_numbers
+from ridgeway.table.parsing.durations import SECONDS
 from ridgeway.table.parsing.numbers import MARKS, grouped_pattern, other_mark
 from ridgeway.table.parsing.text_cells import (
     BOOLEAN,
@@ -40,6 +41,9 @@ class Cells(Protocol):
     def offsets(self) -> pa.Array | None:
         """Return how far each date's clock is ahead of UTC, or None if none is."""
 
+    def multipliers(self) -> pa.Array | None:
+        """Return what each cell's K, M or B stands for, or None if none can have one."""
+
 
 def cells_of(column: pa.Array, habits: Habits = NEW_HABITS) -> Cells:
     """Return the quickest reader that suits the column."""
@@ -50,11 +54,15 @@ def cells_of(column: pa.Array, habits: Habits = NEW_HABITS) -> Cells:
         return _Typed(column, TIMESTAMP, ORDERS, habits)
     if pa.types.is_boolean(kind):
         return _Typed(column, kind, (BOOLEAN,), habits)
-    if pa.types.is_duration(kind):
-        ticks = column.cast(pa.int64()).cast(pa.float64(), safe=False)
-        return cells_of(pc.divide(ticks, _TICKS_A_SECOND[kind.unit]), habits)
+    if pa.types.is_duration(kind) or pa.types.is_time(kind):
+        ticks = column.view(pa.int32() if kind.bit_width == 32 else pa.int64())
+        seconds = pc.divide(ticks.cast(pa.float64(), safe=False), _TICKS_A_SECOND[kind.unit])
+        return _Typed(seconds, pa.float64(), MARKS, habits, SECONDS)
     if pa.types.is_dictionary(kind):
-        return cells_of(column.dictionary_decode(), habits)
+        values = column.dictionary
+        # Arrow cannot take from the string views that polars uses.
+        values = as_text(values) if pa.types.is_string_view(values.type) else values
+        return cells_of(values.take(column.indices), habits)
     text = as_text(column)
     return _Plain.attempt(text, habits) or TextCells(text, habits)
 
@@ -78,9 +86,14 @@ class _Typed:
     """Cells that the file itself has typed."""
 
     def __init__(
-        self, column: pa.Array, kind: pa.DataType, styles: Sequence[str], habits: Habits
+        self,
+        column: pa.Array,
+        kind: pa.DataType,
+        styles: Sequence[str],
+        habits: Habits,
+        unit: str = "",
     ) -> None:
-        self._column, self._styles, self._habits = column, styles, habits
+        self._column, self._styles, self._habits, self._unit = column, styles, habits, unit
         self.is_dates = styles == ORDERS
         self._is_zoned = bool(getattr(column.type, "tz", None))
         values = pc.local_timestamp(column) if self._is_zoned else column
@@ -95,6 +108,9 @@ class _Typed:
                     codes = codes.cast(column.type).cast(kind)
             self._values = pc.if_else(pc.is_in(self._values, codes), None, self._values)
 
+    def multipliers(self) -> None:
+        return None
+
     def offsets(self) -> pa.Array | None:
         if not self._is_zoned:
             return None
@@ -103,6 +119,8 @@ class _Typed:
     def type_counts(self) -> TypeCounts:
         present = len(self._values) - self._values.null_count
         found = TypeCounts(present, dict.fromkeys(self._styles, present))
+        if self._unit:
+            found.units[self._unit], found.first_with_unit[self._unit] = present, Cell(0, "a time")
         found.has_offsets = self._is_zoned and self._column.type.tz != "UTC"
         if pa.types.is_integer(self._column.type):
             found.overlong = bool(np.any(np.abs(to_numpy(self._values)) >= EXACT_WHOLE))
@@ -162,6 +180,7 @@ class _Plain:
         found.units[""] = present
         first = _first(is_present, text)
         found.first_with_unit[""] = first
+        found.sizes[""] = 0, max(np.fmax.reduce(values), -np.fmin.reduce(values))
         found.first_unreadable = dict.fromkeys((BOOLEAN, *ORDERS), first)
         glance = set(text[: 4 * _GLANCE].to_pylist()) - {None}
         if len(glance) <= FEW_VALUES:
@@ -184,6 +203,9 @@ class _Plain:
     def read(self, style: str) -> pa.Array:
         return self._values if style == self._mark else self._text_cells.read(style)
 
+    def multipliers(self) -> None:
+        return None
+
     def offsets(self) -> None:
         return None
 
@@ -192,7 +214,7 @@ class _DayNumbers:
     """Cells in which a number may stand for a date, perhaps among dates that are written out."""
 
     def __init__(self, cells: Cells, with_serials: bool) -> None:
-        self._cells, self.offsets = cells, cells.offsets
+        self._cells, self.offsets, self.multipliers = cells, cells.offsets, cells.multipliers
         self._numbers = to_numpy(cells.read("."))
         self._is_number = ~np.isnan(self._numbers)
         self._dates = dates_of_numbers(self._numbers, with_serials)

@@ -7,7 +7,7 @@ from ridgeway.table.arrow import MICROSECONDS_A_DAY
 from ridgeway.table.parsing.dates import Instants, instants_of
 
 # A spreadsheet counts days from the end of 1899. These are 1927 and 2064.
-_FIRST_SERIAL, _LAST_SERIAL, _SERIAL_OF_1970 = 10_000, 60_000, 25_569
+FIRST_SERIAL, LAST_SERIAL, _SERIAL_OF_1970 = 10_000, 60_000, 25_569
 _FIRST_YEAR, _LAST_YEAR = 1800, 2100
 # 2001 to 2039.
 _FIRST_SECOND, _LAST_SECOND = 1e9, 2.2e9
@@ -27,7 +27,7 @@ def dates_of_numbers(values: Vector, with_serials: bool) -> Instants:
 
     is_unix = (values >= _FIRST_SECOND) & (values < _LAST_SECOND)
     dates[is_unix] = (values[is_unix] * 1e6).astype(np.int64).view("datetime64[us]")
-    is_serial = (values >= _FIRST_SERIAL) & (values < _LAST_SERIAL) & with_serials
+    is_serial = (values >= FIRST_SERIAL) & (values < LAST_SERIAL) & with_serials
     # A fraction of a day is rounded to the second, or 09:00 would come out as 08:59:59.99.
     ticks = np.round((values[is_serial] - _SERIAL_OF_1970) * MICROSECONDS_A_DAY, -6)
     dates[is_serial] = ticks.astype(np.int64).view("datetime64[us]")

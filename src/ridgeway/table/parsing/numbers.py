@@ -8,6 +8,9 @@ from ridgeway.numerics.arrays import Vector
 from ridgeway.table.arrow import to_mask, to_numpy
 
 MARKS = (".", ",")
+MULTIPLIERS = {"k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9, "t": 1e12, "万": 1e4, "億": 1e8}
+# A unit that may multiply its number, as `parse_numbers` returns it: 'k', or '$m'.
+ABBREVIATION = rf"(?:[a-z]{{0,2}}[$£€¥₹]|usd|eur|gbp)?(?P<suffix>{'|'.join(MULTIPLIERS)})"
 
 _MINUS = "-−‐–▲△"
 # Shift-JIS keeps the yen sign where ASCII has the backslash.
@@ -22,6 +25,7 @@ _GROUPED = r"[1-9]\d{{0,2}}(?:[{other} '’]\d{{2,3}})*[{other} '’]\d{{3}}"
 
 
 def other_mark(mark: str) -> str:
+    """Return the mark that groups thousands where `mark` is the decimal one."""
     return "," if mark == "." else "."
 
 

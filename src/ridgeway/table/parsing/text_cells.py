@@ -13,7 +13,8 @@ from ridgeway.numerics.arrays import Mask, Vector
 from ridgeway.table.arrow import to_mask, to_numpy
 from ridgeway.table.names import fold
 from ridgeway.table.parsing.dates import ORDERS, parse_dates
-from ridgeway.table.parsing.numbers import MARKS, parse_numbers
+from ridgeway.table.parsing.durations import SECONDS, parse_durations
+from ridgeway.table.parsing.numbers import ABBREVIATION, MARKS, MULTIPLIERS, parse_numbers
 from ridgeway.table.parsing.type_counts import FEW_VALUES, Cell, TypeCounts
 from ridgeway.table.schema import FALSE, TRUE, Habits
 
@@ -27,6 +28,7 @@ MISSING_MARKERS = (
     *("NA", "N/A", "n.a.", "<NA>", "NaN", "-nan", "NaT", "NULL", "None", "nil", "missing"),
     *("?", ".", "..", "...", "-", "--", "–", "—", "\\N"),
 )
+_DITTOS = ('"', "''", "〃", "″", "”", "„", '-"-', "ditto", "同上")
 
 
 @lru_cache(maxsize=16)
@@ -67,11 +69,13 @@ class TextCells:
             )
         self._is_missing = self._is_blank | is_among(MISSING_MARKERS)
         folded = pc.if_else(self._is_missing, None, folded)
+        self._is_ditto = is_among(_DITTOS) & ~self._is_missing
         truth = np.select([is_among(TRUE), is_among(FALSE)], [1.0, 0.0], np.nan)
         truth[self._is_missing] = np.nan
         # The patterns take milliseconds to compile, and most text has no digit.
         if to_mask(pc.match_substring_regex(folded, r"\d|^.?(inf|infinity|∞)$")).any():
             numbers, self._units = parse_numbers(folded)
+            self._add_durations(folded, numbers)
             dates, self._offsets = parse_dates(folded)
             self._parsed = {**numbers, **dates, BOOLEAN: truth}
         else:
@@ -80,7 +84,17 @@ class TextCells:
             self._parsed[BOOLEAN], self._units = truth, folded
             self._offsets = np.zeros(len(folded))
 
+    def _add_durations(self, folded: pa.Array, numbers: dict[str, Vector]) -> None:
+        """Read 3:09:00 as seconds. Beside 1h 30m so is 45m, which alone is 45 with a unit."""
+        seconds = parse_durations(folded)
+        is_duration = ~np.isnan(seconds)
+        if (is_duration & np.isnan(numbers["."])).any():
+            self._units = pc.if_else(is_duration, SECONDS, self._units)
+            for values in numbers.values():
+                values[is_duration] = seconds[is_duration]
+
     def type_counts(self) -> TypeCounts:
+        """Return what the cells say about the column's type."""
         self._parse()
         counts = np.bincount(self._positions, minlength=len(self._levels))
         is_present = ~self._is_missing
@@ -107,18 +121,29 @@ class TextCells:
             has_unit = is_amount & to_mask(pc.equal(self._units, unit))
             found.units[unit] = int(counts[has_unit].sum())
             found.first_with_unit[unit] = first(has_unit)
+            found.sizes[unit] = np.abs(numbers[has_unit]).min(), np.abs(numbers[has_unit]).max()
+        found.first_ditto = first(self._is_ditto) if self._is_ditto.any() else None
         found.some_values = set(self._levels.filter(is_present)[: FEW_VALUES + 1].to_pylist())
         found.has_offsets = bool(self._offsets.any())
         found.note_digits(self._levels.filter(is_number), numbers[is_number])
         return found
 
+    def multipliers(self) -> pa.Array | None:
+        """Return 1,000 for each cell such as 6.1K, and so on, and 1 for the others."""
+        self._parse()
+        suffixes = pc.extract_regex(self._units, f"^{ABBREVIATION}$").flatten()[0]
+        places = pc.index_in(suffixes, pa.array(list(MULTIPLIERS)))
+        return pa.array(list(MULTIPLIERS.values())).take(places).fill_null(1).take(self._positions)
+
     def offsets(self) -> pa.Array | None:
+        """Return how far each date's clock is ahead of UTC, or None if none is."""
         self._parse()
         if not self._offsets.any():
             return None
         return pa.array(self._offsets.astype(np.int64)[self._positions], pa.duration("s"))
 
     def read(self, style: str) -> pa.Array:
+        """Return the values in this style, with null where a cell is missing or unreadable."""
         self._parse()
         if style == TEXT:
             distinct = pc.if_else(self._is_blank, None, self._levels)

@@ -19,6 +19,8 @@ EXACT_WHOLE = 2**53
 
 
 class Cell(NamedTuple):
+    """A cell to show in a message. Rows count from 0."""
+
     row: int
     text: str
 
@@ -34,6 +36,9 @@ class TypeCounts:
     first_dispute: dict[tuple[str, str], Cell] = field(default_factory=dict)
     units: dict[str, int] = field(default_factory=dict)
     first_with_unit: dict[str, Cell] = field(default_factory=dict)
+    # The least and the greatest size of the numbers with each unit.
+    sizes: dict[str, tuple[float, float]] = field(default_factory=dict)
+    first_ditto: Cell | None = None
     some_values: set[str] = field(default_factory=set)
     fractional: bool = False
     zero_padded: bool = False
@@ -52,6 +57,7 @@ class TypeCounts:
         return not self.fractional and (is_padded or min(self.widths, default=0) > 16)
 
     def note_digits(self, text: pa.Array, values: Vector) -> None:
+        """Note how the cells that are numbers are written."""
         self.fractional = bool(np.any(values != np.floor(values)))
         if len(values) and not self.fractional:
             self.zero_padded = bool(pc.any(pc.match_substring_regex(text, r"^0\d+$")).as_py())
@@ -67,6 +73,11 @@ class TypeCounts:
         _keep_first(self.first_unreadable, later.first_unreadable, first_row)
         _keep_first(self.first_dispute, later.first_dispute, first_row)
         _keep_first(self.first_with_unit, later.first_with_unit, first_row)
+        for unit, (least, greatest) in later.sizes.items():
+            known = self.sizes.get(unit, (least, greatest))
+            self.sizes[unit] = min(known[0], least), max(known[1], greatest)
+        if later.first_ditto and not self.first_ditto:
+            self.first_ditto = Cell(first_row + later.first_ditto.row, later.first_ditto.text)
         if len(self.some_values) <= FEW_VALUES:
             self.some_values |= later.some_values
         self.zero_padded |= later.zero_padded
@@ -77,9 +88,11 @@ class TypeCounts:
         self.day_number = self.day_number or later.day_number
 
     def reads_all(self, style: str) -> bool:
+        """Tell whether this style reads every cell that is not missing."""
         return self.reads(style) == self.present
 
     def reads(self, style: str) -> int:
+        """Return how many cells this style reads."""
         return self.readable.get(style, 0)
 
 

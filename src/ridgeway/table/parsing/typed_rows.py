@@ -14,6 +14,10 @@ def typed_rows(cells: Sequence[Cells], columns: Sequence[Column], habits: Habits
     typed, instants = {}, {}
     for own, column in zip(cells, columns, strict=True):
         typed[column.name] = values = own.read(column.style)
+        if column.is_abbreviated and (multipliers := own.multipliers()) is not None:
+            # In floats, 8.28 million is 8279999.999999999.
+            scaled = pc.round(pc.multiply(values, multipliers), 4)
+            typed[column.name] = pc.if_else(pc.equal(multipliers, 1), values, scaled)
         if column.kind == "date" and (column.instant or not habits.local_clock):
             offsets = own.offsets()
             in_utc = values if offsets is None else pc.subtract(values, offsets)

@@ -1,76 +1,82 @@
 """CSV and TSV files, streamed."""
 
-import codecs
 import csv
 from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
-import chardet
-import clevercsv
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from ridgeway.runtime.errors import UserError, counted, quoted
+from ridgeway.runtime.errors import UserError, counted, listed, quoted
 from ridgeway.settings.data import Reading
-from ridgeway.table.sources.header import HEAD_ROWS, Layout, Line, find_layout
-from ridgeway.table.sources.non_data_rows import SheetLikeSource, is_ragged_note
-from ridgeway.table.sources.source import Part
+from ridgeway.table.sources.dialect import (
+    ALIGNED,
+    SEPARATORS,
+    find_encoding,
+    find_separator,
+    single_spaced,
+)
+from ridgeway.table.sources.header import (
+    HEAD_ROWS,
+    Layout,
+    Line,
+    check_header,
+    find_layout,
+    is_numeric,
+)
+from ridgeway.table.sources.non_data_rows import SheetLikeSource, is_note
+from ridgeway.table.sources.source import Scratch
 
-# A table has too little prose to tell more encodings apart than these. Others need data.encoding.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "cp1252")
-_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
-_ENCODING_SAMPLE = 2**23
-_DIALECT_SAMPLE = 2**15
 _BLOCK_BYTES = 2**22
+_LINES_A_BLOCK = 512
+_MOST_NOTES = 10_000
 
 csv.field_size_limit(2**31 - 1)
 
 
 class DelimitedSource(SheetLikeSource):
-    def __init__(self, path: Path, reading: Reading, wanted: Collection[str]) -> None:
-        super().__init__(str(path))
-        self._path = path
-        self._encoding = _encoding(path, reading.encoding)
-        self._separator = self._find_separator(reading.separator)
+    """A text file with a separator between its cells."""
+
+    def __init__(self, path: Path, label: str, reading: Reading, wanted: Collection[str]) -> None:
+        super().__init__(label)
+        self._path, self._is_checked = path, False
+        self._encoding = find_encoding(path, reading.encoding)
+        self._separator = find_separator(path, label, self._encoding, reading.separator, wanted)
+        if self._separator == ALIGNED:
+            self._path, self._separator = self._single_spaced_copy(), " "
         self.usual_decimal = "." if self._separator == "," else None
-        shown = _SEPARATORS.get(self._separator, quoted(self._separator))
+        shown = SEPARATORS.get(self._separator, quoted(self._separator))
         self.remarks.append(f"Text in {self._encoding}, separated by {shown}.")
 
         head = list(islice(self._lines(), HEAD_ROWS + (reading.header_row or 0)))
         layout = find_layout(head, wanted, reading, self.label)
+        check_header(layout, wanted, reading, label, "line")
         self.adopt(layout, "line")
         self._first_data_line = layout.body[0].number if layout.body else None
         self._longest_line = max(sum(map(len, line.cells)) + len(line.cells) for line in head)
         self.name_columns(self._header(layout), wanted)
 
-    def parts(self) -> Iterator[Part]:
-        return self.data_rows(self._batches())
-
     def place(self, row: int) -> str:
-        line = next(islice(self._data_lines(), self.among_filled_rows(row), None))
-        return f"{self.label}, line {line.number}"
+        whole = (line for line in self._data_lines() if len(line.cells) == len(self.names))
+        return f"{self.label}, line {next(islice(whole, self.among_filled_rows(row), None)).number}"
 
-    def _find_separator(self, given: str | None) -> str:
-        if given:
-            return "\t" if given in ("tab", "\\t") else given
-        with self._path.open(encoding=self._encoding, errors="replace") as text:
-            sample = text.read(_DIALECT_SAMPLE)
-        if "\0" in sample:
-            raise UserError(
-                f"{self.label} is not text in {self._encoding}.\nGive a CSV, TSV, Excel or "
-                "Parquet file with its usual extension, or set data.encoding."
-            )
-        # The header is left out when possible: titles and names hold all sorts of punctuation.
-        lines = sample.splitlines()
-        sample = "\n".join(lines[1:-1][:HEAD_ROWS] if len(lines) > 4 else lines)
-        dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(_SEPARATORS))
-        found: str = dialect.delimiter if dialect and dialect.delimiter else ","
-        return found
+    def _single_spaced_copy(self) -> Path:
+        """Return a copy with the same lines and single spaces, which Arrow can split."""
+        self.scratch.append(Scratch())
+        copy = self.scratch[-1].path / "table.txt"
+        options: dict[str, Any] = {"encoding": self._encoding, "errors": "surrogateescape"}
+        with self._path.open(**options) as text, copy.open("w", **options) as file:
+            file.writelines(single_spaced(line) + "\n" for line in text)
+        return copy
 
     def _header(self, layout: Layout) -> list[str]:
         """Return a name for each field of the data rows."""
+        if not layout.has_header:
+            return list(layout.header.cells)
         names = [
             cell.strip().strip('"') if cell[:1] == " " else cell for cell in layout.header.cells
         ]
@@ -87,50 +93,62 @@ class DelimitedSource(SheetLikeSource):
     def _lines(self) -> Iterator[Line]:
         """Yield each record with the line that it starts on. Slow, so for the head and faults."""
         has_ended = False
+        spanned: list[str] = []
 
         def physical_lines() -> Iterator[str]:
             nonlocal has_ended
             with self._path.open(encoding=self._encoding, errors="replace", newline="") as text:
-                yield from text
+                for line in text:
+                    spanned.append(line)
+                    yield line
             has_ended = True
 
-        reader = csv.reader(physical_lines(), delimiter=self._separator)
         number = 1
-        for cells in reader:
-            if has_ended:
+        for cells in csv.reader(physical_lines(), delimiter=self._separator):
+            if has_ended or (len(spanned) > 1 and self._are_rows(spanned[0], spanned[-1])):
+                fault = "never closes" if has_ended else "swallows the rows after it"
                 raise UserError(
-                    f"{self.label}, line {number}: a quotation mark opens and never closes.\n"
-                    "Close it or remove it."
+                    f"{self.label}, line {number}: a quotation mark opens and {fault}.\n"
+                    "Close it or remove it. If it is a ditto mark, write the value in its place."
                 )
             yield Line(number, cells)
-            number = reader.line_num + 1
+            number += len(spanned)
+            spanned.clear()
+
+    def _are_rows(self, first: str, last: str) -> bool:
+        """Tell whether two lines that quotation marks join would each be a row without them."""
+        cells, others = (line.strip("\r\n").split(self._separator) for line in (first, last))
+        if len(cells) < 2 or len(cells) != len(others):
+            return False
+        numbers, other_numbers = (list(map(is_numeric, own)) for own in (cells, others))
+        return '"' in map(str.strip, cells) or (any(numbers) and numbers == other_numbers)
 
     def _data_lines(self) -> Iterator[Line]:
         first = self._first_data_line or 0
         return (line for line in self._lines() if line.number >= first and line.filled)
 
-    def _batches(self) -> Iterator[pa.RecordBatch]:
+    def batches(self) -> Iterator[pa.RecordBatch]:
         if self._first_data_line is None:
             return
         ragged: Counter[bool] = Counter()
 
         def skip(row: pa.csv.InvalidRow) -> str:
             ragged[bool(row.text.replace(self._separator, "").strip())] += 1
-            return "skip" if ragged[True] <= HEAD_ROWS else "error"
+            return "skip" if ragged[True] <= _MOST_NOTES else "error"
 
-        last_cell = None
+        has_line_breaks = False
         try:
             for batch in self._open(skip):
-                last_cell = batch.column(-1 % batch.num_columns)[-1] if len(batch) else last_cell
+                has_line_breaks = has_line_breaks or any(map(_has_line_break, batch.columns))
                 yield batch
         except (pa.ArrowInvalid, UnicodeError) as error:
             self._check_encoding()
             self._check_lines()
             raise UserError(f"{self.label} cannot be read: {error}.\nExport it again.") from error
-        # An unclosed quotation mark swallows the rest of the file into the last cell.
-        if ragged[True] or (last_cell and {"\n", "\r"} & set(last_cell.as_py() or "")):
+        # A stray quotation mark swallows the lines after it into one cell.
+        if (ragged[True] or has_line_breaks) and not self._is_checked:
             self._check_lines()
-        self.skipped += Counter(empty=ragged[False], notes=ragged[True])
+        self.ragged = Counter(empty=ragged[False], notes=ragged[True])
 
     def _open(self, on_ragged_row: object) -> pa.csv.CSVStreamingReader:
         assert self._first_data_line is not None
@@ -141,7 +159,7 @@ class DelimitedSource(SheetLikeSource):
                 skip_rows=self._first_data_line - 1,
                 # Arrow takes plain utf-8 on trust, and bad bytes then break the ragged-row handler.
                 encoding="utf-8-sig" if self._encoding == "utf-8" else self._encoding,
-                block_size=min(max(_BLOCK_BYTES, 512 * self._longest_line), 2**26),
+                block_size=min(max(_BLOCK_BYTES, _LINES_A_BLOCK * self._longest_line), 2**26),
                 use_threads=False,
             ),
             pa.csv.ParseOptions(
@@ -167,13 +185,14 @@ class DelimitedSource(SheetLikeSource):
                     )
 
     def _check_lines(self) -> None:
-        """Raise at the first line with the wrong number of fields, unless it is a closing note."""
+        """Raise at the first line of the wrong length, unless it is a closing note or a title."""
         notes: list[Line] = []
+        titles: list[Line] = []
         for line in self._data_lines():
             is_whole = len(line.cells) == len(self.names)
-            if not is_whole and is_ragged_note(line):
+            if not is_whole and (is_note(line) or self.is_header(line)):
                 notes.append(line)
-            elif notes or not is_whole:
+            elif not is_whole or (notes and not self.is_header(line)):
                 line = notes[0] if notes else line
                 raise UserError(
                     f"{self.label}, line {line.number}: {counted(len(line.cells), 'field')} "
@@ -181,23 +200,15 @@ class DelimitedSource(SheetLikeSource):
                     f"Correct the line; a value with {quoted(self._separator)} in it needs "
                     "quotation marks. If the file is sound, set data.separator or data.header_row."
                 )
-        for line in notes:
-            self.remark_once(f"Skipped a note on line {line.number}: {line}.")
+            if notes and self.is_header(line):
+                titles, notes = titles + notes, []
+        if notes := titles + notes:
+            shown = listed([f"line {line.number}, {line}" for line in notes], 4)
+            self.remark_once(f"Skipped {counted(len(notes), 'note')}: {shown}.")
+        self._is_checked = True
 
 
-def _encoding(path: Path, given: str | None) -> str:
-    if given is None:
-        with path.open("rb") as file:
-            sample = file.read(_ENCODING_SAMPLE)
-        given = chardet.detect(sample, max_bytes=len(sample) or 1, include_encodings=_ENCODINGS)[
-            "encoding"
-        ]
-    try:
-        name = codecs.lookup(given or "ascii").name
-        "".encode(name)
-    except (LookupError, ValueError) as error:
-        raise UserError(
-            f"{quoted(given)} is not a known encoding.\nSet data.encoding to one such as utf-8."
-        ) from error
-    # The sample may end before the first accent, and UTF-8 fails loudly if it is not that.
-    return "utf-8" if name == "ascii" else name
+def _has_line_break(column: pa.Array) -> bool:
+    """Look through all the cells' bytes at once."""
+    content = np.frombuffer(column.buffers()[2] or b"", np.uint8)
+    return bool(content.min(initial=32) < 32 and np.isin((10, 13), content[content < 32]).any())

@@ -15,15 +15,18 @@ HEAD_ROWS = 100
 _NUMERIC = re.compile(r"\W{0,3}\d[\d\s.,'/:TZeE+\-]*\W{0,2}")
 _BRACKETED = re.compile(r"[(\[（].*[)\]）]")
 _DASHES = ("-", "–", "—")
-_NO_VALUE = {fold(marker) for marker in ("", *MISSING_MARKERS, *SPREADSHEET_ERRORS)}
+NO_VALUE = {fold(marker) for marker in ("", *MISSING_MARKERS, *SPREADSHEET_ERRORS)}
 
 
 class Line(NamedTuple):
+    """A line of a file or a row of a sheet, numbered from 1."""
+
     number: int
     cells: Sequence[str]
 
     @property
     def filled(self) -> list[str]:
+        """The cells that are not blank."""
         return [cell.strip() for cell in self.cells if cell.strip()]
 
     def __str__(self) -> str:
@@ -31,15 +34,20 @@ class Line(NamedTuple):
 
 
 class Layout(NamedTuple):
+    """The first lines of a table, by their part in it."""
+
     header: Line
     above: list[Line]
     units: list[Line]
     body: list[Line]
     # How many of the wanted names the header has.
     matches: int
+    # If not, `header` is blank and has the number of the first row.
+    has_header: bool = True
 
 
 def is_numeric(cell: str) -> bool:
+    """Tell at a glance whether a cell is a number, a date or a time."""
     return _NUMERIC.fullmatch(cell.strip()) is not None
 
 
@@ -76,13 +84,59 @@ def find_layout(
             break
     place = lines.index(header)
     below = lines[place + 1 :]
-    no_value = _NO_VALUE | {fold(marker) for marker in reading.missing}
+    no_value = NO_VALUE | {fold(marker) for marker in reading.missing}
+    if header_row is None and best[0] <= 0 and _is_like_rows(header, below or lines):
+        first = next((line for line in lines if _is_like_rows(line, [header])), header)
+        blank, start = Line(first.number, [""] * len(first.cells)), lines.index(first)
+        return Layout(blank, lines[:start], [], lines[start:], 0, has_header=False)
     units = 0
     while units < min(2, len(below) - 1) and _is_units(
         below[units], below[units + 1 :][:10], no_value
     ):
         units += 1
     return Layout(header, lines[:place], below[:units], below[units:], best[0])
+
+
+def check_header(
+    layout: Layout, wanted: Collection[str], reading: Reading, label: str, unit: str
+) -> None:
+    """Stop if the table has no header, or if one on several lines leaves a wanted name in doubt."""
+    header, names = layout.header, {fold(name) for name in wanted}
+    if not layout.has_header:
+        if not names <= {f"column {place + 1}" for place in range(len(header.cells))}:
+            raise UserError(
+                f"{label} has no header: {unit} {header.number} holds values, {layout.body[0]}.\n"
+                f"Add a first {unit} of names, or name the columns by their place: 'column 1' to "
+                f"'column {len(header.cells)}'."
+            )
+        return
+    places = {fold(cell): place for place, cell in enumerate(header.cells) if fold(cell) in names}
+    above = [line for line in layout.above if line.number >= header.number - 2]
+    for line in () if reading.header_row else (*above, *layout.units):
+        is_stacked = len(line.cells) == len(header.cells) and len(line.filled) > 1
+        for place, name in enumerate(map(fold, line.cells) if is_stacked else ()):
+            if name in places and name != fold(header.cells[place]):
+                raise UserError(
+                    f"{label} has a header of several {unit}s, and {quoted(line.cells[place])} "
+                    f"is in column {places[name] + 1} of {unit} {header.number} and in column "
+                    f"{place + 1} of {unit} {line.number}.\nSet data.header_row to the {unit} with "
+                    "the names, or join them into one."
+                )
+
+
+def _is_like_rows(line: Line, rows: Sequence[Line]) -> bool:
+    """Tell whether a line has numbers just where the rows have, and so is one of them."""
+    columns = zip(
+        line.cells,
+        *(row.cells for row in rows[:10] if len(row.cells) == len(line.cells)),
+        strict=True,
+    )
+    pairs = [
+        (is_numeric(cell), any(map(is_numeric, below)))
+        for cell, *below in columns
+        if fold(cell) not in NO_VALUE and not NO_VALUE.issuperset(map(fold, below))
+    ]
+    return (True, True) in pairs and (False, True) not in pairs
 
 
 def _is_units(line: Line, below: Sequence[Line], no_value: set[str]) -> bool:

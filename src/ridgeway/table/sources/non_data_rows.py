@@ -1,19 +1,24 @@
-"""The rows of a CSV file or a sheet, without the empty ones, subtotals, totals and notes."""
+"""The rows of a CSV file or a sheet, without empty ones, repeated headers, totals and notes."""
 
 import re
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ridgeway.numerics.arrays import Mask
+from ridgeway.numerics.arrays import Indices, Matrix
+from ridgeway.runtime import limits
 from ridgeway.runtime.errors import counted, quoted_list
-from ridgeway.table.arrow import to_mask
+from ridgeway.table.arrow import to_mask, to_numpy
 from ridgeway.table.names import fold
-from ridgeway.table.parsing.cells import as_text
-from ridgeway.table.sources.header import HEAD_ROWS, Layout, Line, is_numeric
+from ridgeway.table.parsing.cells import as_text, cells_of
+from ridgeway.table.parsing.numbers import MARKS
+from ridgeway.table.sources import totals
+from ridgeway.table.sources.header import HEAD_ROWS, NO_VALUE, Layout, Line, is_numeric
 from ridgeway.table.sources.source import Part, Source, held
 
 _TOTAL = re.compile(
@@ -21,112 +26,184 @@ _TOTAL = re.compile(
 )
 # One of these alone could be a name or a level.
 _STATISTIC = re.compile(r"(min|max)(imum)?|count|n|median|s\.?[de]\.?|st(d|dev|andard).*|var\w*")
-_SUBTOTAL = r"(?i)^(sub-? ?total|小計|zwischensumme):?$|. (total|ergebnis|集計|計)$"
 _REMARK = re.compile(r"(?i)\s*((sources?|notes?)\b|出典|出所|注|※|\*|#|©)")
-_LABEL_COLUMNS = 3
+_LABEL_COLUMNS = 5
+# How many lines of titles may stand above a repeated header.
+_TITLE_LINES = 5
 
 
-def is_note(cells: Iterable[str]) -> bool:
-    """Tell whether a row at the foot of a table is a remark: words, in the first cell only."""
-    first, *rest = cells
-    return not is_numeric(first) and not "".join(rest).strip()
-
-
-def is_ragged_note(line: Line) -> bool:
-    """Tell whether a line of the wrong length is a remark, which may have separators in it."""
-    return is_note(line.cells) or _REMARK.match(line.cells[0]) is not None
+def is_note(line: Line) -> bool:
+    """Tell whether a line that cannot be a row is a remark: one cell of words, or 'Source: ...'."""
+    first, *rest = line.filled
+    is_words = not rest and not is_numeric(first) and fold(first) not in NO_VALUE
+    return is_words or _REMARK.match(first) is not None
 
 
 class SheetLikeSource(Source):
+    """A table that someone may have laid out by hand."""
+
     has_non_data_rows = True
+
+    @abstractmethod
+    def batches(self) -> Iterable[pa.RecordBatch]:
+        """Yield all the rows below the header, and count in `ragged` those that are left out."""
 
     def adopt(self, layout: Layout, unit: str) -> None:
         """Count and name the lines around the header that are not data."""
-        self._around_header = Counter(above_header=len(layout.above), units=len(layout.units))
+        self._layout = layout
+        self._left_out = np.empty(0, dtype=np.int64)
+        self.ragged: Counter[str] = Counter()
+        if not layout.has_header:
+            self.remarks.append("There is no header, so the columns are 'column 1' and so on.")
         if layout.above:
             self.remarks.append(
-                f"The header is on {unit} {layout.header.number}; skipped "
+                f"The table starts on {unit} {layout.header.number}; skipped "
                 f"{counted(len(layout.above), unit)} above it, from {layout.above[0]}."
             )
         self.remarks += [
             f"Skipped {unit} {line.number} as units or labels: {line}." for line in layout.units
         ]
 
-    def data_rows(self, batches: Iterable[pa.RecordBatch]) -> Iterator[Part]:
-        self.skipped = +self._around_header
-        self._subtotals: dict[int, str] = {}
-        self._filled_rows, self._previous = 0, None
-        last = None
-        for batch in batches:
-            batch = self._without_subtotals(self._without_empty_rows(batch))
-            # The last batch is held back until it is known to be the last, with the whole foot.
-            if last is not None and batch.num_rows < HEAD_ROWS:
-                last = pa.concat_batches([last, batch])
-                continue
-            if last is not None and last.num_rows:
-                yield held(last)
-            last = batch
-        if self._subtotals:
-            labels = self._subtotals.values()
-            self.skipped["totals"] += len(labels)
-            self.remark_once(
-                f"Skipped {counted(len(labels), 'row')} of subtotals: {quoted_list(labels)}."
-            )
-        if last is not None and (last := self._without_foot(last)).num_rows:
-            yield held(last)
+    def parts(self) -> Iterator[Part]:
+        """Yield the data rows. Only a table with a total or a header inside costs a second pass."""
+        skipped = Counter(above_header=len(self._layout.above), units=len(self._layout.units))
+        inside: dict[int, str] = {}
+        start = 0
+        for batch in self._body(skipped):
+            if not inside and (self._header_rows(batch) or self._labels(batch)):
+                inside = self._rows_inside
+                self._left_out = np.array(sorted(inside), dtype=np.int64)
+            rows = np.arange(start, start := start + batch.num_rows)
+            batch = batch.filter(~np.isin(rows, self._left_out)) if inside else batch
+            if batch.num_rows:
+                yield held(batch)
+        self.skipped = skipped + self.ragged + Counter(inside.values())
 
     def among_filled_rows(self, row: int) -> int:
         """Return a data row's position among the rows that are not empty."""
-        for subtotal in self._subtotals:
-            row += subtotal <= row
-        return row
+        kept_before = self._left_out - np.arange(len(self._left_out))
+        return row + int(np.searchsorted(kept_before, row, side="right"))
 
     def remark_once(self, remark: str) -> None:
+        """Add a remark, which a later pass over the rows may make again."""
         if remark not in self.remarks:
             self.remarks.append(remark)
 
-    def _without_empty_rows(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        is_empty = np.ones(batch.num_rows, dtype=bool)
-        for column in batch.columns:
-            if column.type == pa.string():
-                is_empty &= ~to_mask(pc.not_equal(pc.utf8_trim_whitespace(column), ""))
-            else:
-                is_empty &= to_mask(column.is_null())
-            if not is_empty.any():
-                return batch
-        self.skipped["empty"] += int(is_empty.sum())
-        return batch.filter(pa.array(~is_empty))
+    def is_header(self, line: Line) -> bool:
+        """Tell whether a line repeats the header."""
+        return self._layout.has_header and _is_same(line, self._layout.header)
 
-    def _without_subtotals(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        """Drop rows labelled 'Subtotal', or 'North Total' just below 'North'."""
-        if self.keeps_rows or not batch.num_rows:
-            return batch
-        is_subtotal: Mask = np.zeros(batch.num_rows, dtype=bool)
-        found = {}
-        for place, column in enumerate(batch.columns[:_LABEL_COLUMNS]):
-            if _holds_numbers(column):
+    def _body(self, skipped: Counter[str]) -> Iterator[pa.RecordBatch]:
+        """Yield the rows that are neither empty nor part of the foot."""
+        last = None
+        for batch in self.batches():
+            filled = _without_empty_rows(batch)
+            skipped["empty"] += batch.num_rows - filled.num_rows
+            # The last batch is held back until it is known to be the last, with the whole foot.
+            if last is not None and filled.num_rows < HEAD_ROWS:
+                last = pa.concat_batches([last, filled])
                 continue
-            for row in np.flatnonzero(
-                to_mask(pc.match_substring_regex(column, _SUBTOTAL))
-            ).tolist():
-                above = column[row - 1] if row else self._previous and self._previous[place][0]
-                group = (label := column[row].as_py()).rpartition(" ")[0]
-                if fold(group) in ("", "sub") or (above and above.as_py() == group):
-                    is_subtotal[row], found[self._filled_rows + row] = True, label
-        self._subtotals |= dict(sorted(found.items()))
-        self._filled_rows, self._previous = self._filled_rows + batch.num_rows, batch[-1:]
-        return batch.filter(pa.array(~is_subtotal)) if found else batch
+            if last is not None and last.num_rows:
+                yield last
+            last = filled
+        if last is not None and last.num_rows:
+            yield self._without_foot(last, skipped)
 
-    def _without_foot(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+    def _header_rows(self, batch: pa.RecordBatch) -> list[int]:
+        named = [(n, own.strip()) for n, own in enumerate(self._layout.header.cells) if own.strip()]
+        if len(named) < 2 or named[0][0] >= batch.num_columns:
+            return []
+        column = batch.column(named[0][0])
+        if column.type != pa.string():
+            return []
+        rows = np.flatnonzero(to_mask(pc.equal(pc.ascii_trim_whitespace(column), named[0][1])))
+        return [row for row in rows.tolist() if self.is_header(_line(batch, row))]
+
+    def _labels(self, batch: pa.RecordBatch) -> dict[int, str]:
+        """Return the rows that are labelled like a total, in order, with their labels."""
+        found: dict[int, str] = {}
+        for column in () if self.keeps_rows else batch.columns[:_LABEL_COLUMNS]:
+            if column.type != pa.string():
+                continue
+            # Digits sort before letters, which spares a column of numbers the search.
+            words = pc.unique(
+                column.filter(pc.greater(pc.ascii_ltrim(column, "0123456789 .,-"), ":"))
+            )
+            if len(words) and len(
+                labels := words.filter(pc.match_substring_regex(words, totals.LABEL))
+            ):
+                rows = np.flatnonzero(to_mask(pc.is_in(column, labels)))
+                found |= dict(zip(rows.tolist(), column.take(rows).to_pylist(), strict=True))
+        return dict(sorted(found.items()))
+
+    @cached_property
+    def _rows_inside(self) -> dict[int, str]:
+        """The kind of each row of the body that is not data, by its position."""
+        found: dict[int, str] = {}
+        labels: dict[int, str] = {}
+        values, gaps = [], [np.zeros((1, len(self.names)))]
+        count = 0
+        tail: list[Line] = []
+        for batch in self._body(Counter()):
+            headers = self._header_blocks(batch, tail)
+            found |= {count + row: kind for row, kind in headers.items()}
+            own = {row: text for row, text in self._labels(batch).items() if row not in headers}
+            labels |= {count + row: text for row, text in own.items()}
+            rows, numbers = np.array(list(own), dtype=np.int64), _numbers(batch)
+            values.append(numbers[rows])
+            sums = _sums_between(numbers, rows)
+            gaps[-1][-1] += sums[0]
+            gaps += [sums[1:]] * (len(rows) > 0)
+            count += batch.num_rows
+            tail = [_line(batch, row) for row in range(batch.num_rows)[-_TITLE_LINES:]]
+        if repeats := sum(kind == "repeated_headers" for kind in found.values()):
+            self.remark_once(
+                f"Skipped {counted(repeats, 'repeat')} of the header, with any titles."
+            )
+        if not labels:
+            return found
+        rows, texts = np.array(list(labels)), np.array(list(labels.values()), dtype=object)
+        codes = np.unique(texts, return_inverse=True)[1]
+        is_total = totals.confirm_totals(codes, rows, np.vstack(values), np.vstack(gaps), count)
+        if len(sums_of := texts[is_total]):
+            shown = quoted_list(dict.fromkeys(sums_of))
+            self.remark_once(f"Skipped {counted(len(sums_of), 'row')} of totals: {shown}.")
+        if kept := [text for text in texts[~is_total] if "total" in text.lower()]:
+            self.remark_once(
+                f"Kept {counted(len(kept), 'row')} labelled {quoted_list(dict.fromkeys(kept))}: "
+                "no column there is a sum of other rows."
+            )
+        return found | dict.fromkeys(rows[is_total].tolist(), "totals")
+
+    def _header_blocks(self, batch: pa.RecordBatch, tail: list[Line]) -> dict[int, str]:
+        """Return the repeated headers, with their titles and units. `tail` precedes the batch."""
+        found = {}
+        for header in self._header_rows(batch):
+            found[header] = "repeated_headers"
+            for row in range(header - 1, max(header - _TITLE_LINES, -len(tail)) - 1, -1):
+                line = _line(batch, row) if row >= 0 else tail[row]
+                if not (is_note(line) or any(_is_same(line, own) for own in self._layout.above)):
+                    break
+                found[row] = "notes"
+            for row, units in enumerate(self._layout.units, start=header + 1):
+                if row < batch.num_rows and _is_same(_line(batch, row), units):
+                    found[row] = "units"
+        return found
+
+    def _without_foot(self, batch: pa.RecordBatch, skipped: Counter[str]) -> pa.RecordBatch:
         foot: list[tuple[str, Line]] = []
         sums_to_skip = self.ends_with_sums
         while (row := batch.num_rows - 1 - len(foot)) > 0:
-            line = Line(0, [as_text(column[row:][:1])[0].as_py() or "" for column in batch.columns])
+            line = _line(batch, row)
             label = line.filled[0]
-            above = batch.column([cell.strip() for cell in line.cells].index(label))[:row]
-            if self.keeps_rows and not _holds_numbers(above):
+            place = [cell.strip() for cell in line.cells].index(label)
+            above = batch.column(place)[:row]
+            is_among_numbers = _holds_numbers(above)
+            if self.keeps_rows and not is_among_numbers:
                 break
-            if batch.num_columns > 2 and is_note(line.cells):
+            is_apart = (place == 0 and batch.num_columns > 2) or is_among_numbers
+            has_values = any(map(is_numeric, line.filled)) or _is_value(label)
+            if batch.num_columns > 1 and is_apart and is_note(line) and not has_values:
                 kind = "notes"
             elif _TOTAL.fullmatch(fold(label)) and label not in above.to_pylist():
                 kind = "totals"
@@ -140,11 +217,53 @@ class SheetLikeSource(Source):
         if [kind for kind, _ in foot if kind != "notes"] == ["statistics"]:
             foot = foot[: [kind for kind, _ in foot].index("statistics")]
         for kind, line in reversed(foot):
-            self.skipped["notes" if kind == "notes" else "totals"] += 1
+            skipped["notes" if kind == "notes" else "totals"] += 1
             self.remark_once(f"Skipped a row of {kind} below the table: {line}.")
         return batch[: batch.num_rows - len(foot)]
 
 
+def _line(batch: pa.RecordBatch, row: int) -> Line:
+    return Line(0, [as_text(column[row : row + 1])[0].as_py() or "" for column in batch.columns])
+
+
+def _is_same(line: Line, other: Line) -> bool:
+    return list(map(fold, line.filled)) == list(map(fold, other.filled))
+
+
+def _is_value(label: str) -> bool:
+    """Tell whether a cell is a number or a date, though not in bare digits: 12 kg, 1 May 2024."""
+    cells = cells_of(pa.array([label]))
+    return label[0].isdigit() and any(cells.type_counts().readable.values())
+
+
+def _without_empty_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
+    is_empty = np.ones(batch.num_rows, dtype=bool)
+    for column in batch.columns:
+        if column.type == pa.string():
+            is_empty &= ~to_mask(pc.not_equal(pc.utf8_trim_whitespace(column), ""))
+        else:
+            is_empty &= to_mask(column.is_null())
+        if not is_empty.any():
+            return batch
+    return batch.filter(pa.array(~is_empty))
+
+
 def _holds_numbers(column: pa.Array) -> bool:
-    first = as_text(column[:8]).drop_null().to_pylist()
+    first = [cell for cell in as_text(column[:8]).to_pylist() if fold(cell or "") not in NO_VALUE]
     return column.type != pa.string() or (bool(first) and all(map(is_numeric, first)))
+
+
+def _numbers(batch: pa.RecordBatch) -> Matrix:
+    """Return the cells as numbers, shape (rows, columns), each column by the mark that suits it."""
+    readers = map(cells_of, batch.columns)
+    best = [min(map(own.read, MARKS), key=lambda read: read.null_count) for own in readers]
+    numbers = np.column_stack([to_numpy(column) for column in best])
+    return np.where(np.abs(numbers) <= limits.MAGNITUDE, numbers, np.nan)
+
+
+def _sums_between(numbers: Matrix, rows: Indices) -> Matrix:
+    """Return the sums of the rows before, between and after `rows`."""
+    others = np.nan_to_num(numbers)
+    others[rows] = 0
+    running = np.cumsum(others, axis=0)
+    return np.diff(running[[*rows, -1]], axis=0, prepend=0)

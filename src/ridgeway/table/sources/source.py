@@ -1,19 +1,32 @@
 """What every kind of file offers to the reader."""
 
+import shutil
+import tempfile
+import weakref
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
+from pathlib import Path
 from typing import TypeAlias
 
 import pyarrow as pa
 
 from ridgeway.settings.data import Decimal
 from ridgeway.table.names import column_names
+from ridgeway.table.schema import Fault
 
 PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
 
 # Loads some consecutive rows, untyped. A part of a folder can be sent to another machine.
 Part: TypeAlias = Callable[[], pa.RecordBatch]
+
+
+class Scratch:
+    """A temporary folder that is deleted once nothing refers to it."""
+
+    def __init__(self) -> None:
+        self.path = Path(tempfile.mkdtemp(prefix="ridgeway-"))
+        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
 
 
 class Source(ABC):
@@ -37,6 +50,9 @@ class Source(ABC):
         # What was inferred, in words.
         self.remarks: list[str] = []
         self.skipped: Counter[str] = Counter()
+        # What is wrong with a column, where its cells do not show it.
+        self.faults: dict[str, Fault] = {}
+        self.scratch: list[Scratch] = []
         # Set by the reader on finding that the last row is the sum of the others.
         self.ends_with_sums = False
         # Set for prediction, where a row that only looks like a total must not be lost.
@@ -49,7 +65,8 @@ class Source(ABC):
         self.names = column_names(header, wanted, self.label)
 
     @abstractmethod
-    def parts(self) -> Iterable[Part]: ...
+    def parts(self) -> Iterable[Part]:
+        """Return the rows in parts, afresh at each call."""
 
     def place(self, row: int) -> str:
         """Return where the user will find this row, which counts from 0."""
@@ -57,4 +74,5 @@ class Source(ABC):
 
 
 def held(batch: pa.RecordBatch) -> Part:
+    """Return a part whose rows are in memory already."""
     return lambda: batch

@@ -3,7 +3,7 @@
 import datetime
 import re
 import zipfile
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,39 +16,59 @@ from ridgeway.settings.data import Reading
 from ridgeway.table.arrow import rows_per_partition
 from ridgeway.table.names import find
 from ridgeway.table.parsing.text_cells import MISSING_MARKERS
-from ridgeway.table.sources.header import HEAD_ROWS, Layout, Line, find_layout, is_numeric
+from ridgeway.table.schema import Fault
+from ridgeway.table.sources.formulas import column_number, uncalculated_cells
+from ridgeway.table.sources.header import (
+    HEAD_ROWS,
+    Layout,
+    Line,
+    check_header,
+    find_layout,
+    is_numeric,
+)
 from ridgeway.table.sources.non_data_rows import SheetLikeSource
-from ridgeway.table.sources.source import Part
 
+_RECALCULATE = "Open the workbook in a spreadsheet program and save it again."
 _LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 
 
 class WorkbookSource(SheetLikeSource):
+    """One sheet of a workbook, read whole."""
+
     usual_decimal = None
 
-    def __init__(self, path: Path, reading: Reading, wanted: Collection[str]) -> None:
-        super().__init__(str(path))
+    def __init__(self, path: Path, label: str, reading: Reading, wanted: Collection[str]) -> None:
+        super().__init__(label)
         self._has_merges = path.suffix.lower() != ".ods"
+        if not path.stat().st_size:
+            raise UserError(f"{label} is empty.\nExport the table again.")
         try:
-            _check_size(path)
+            _check_size(path, label)
             with CalamineWorkbook.from_path(path) as book:
                 self._sheet, layout, rows = self._choose_sheet(book, reading, wanted)
-        except (CalamineError, zipfile.BadZipFile) as error:
+            uncalculated = uncalculated_cells(path, self._sheet)
+        except (CalamineError, zipfile.BadZipFile, KeyError, SyntaxError, StopIteration) as error:
             raise UserError(
-                f"{path} cannot be opened as a workbook: {error}.\n"
+                f"{label} cannot be opened as a workbook: {error}.\n"
                 "Save it again as .xlsx without a password, or name it .csv if it is text."
             ) from error
+        check_header(layout, wanted, reading, f"{label}, sheet {quoted(self._sheet)}", "row")
         self.adopt(layout, "row")
         self.name_columns(layout.header.cells, wanted)
         self._first_data_row = layout.body[0].number if layout.body else len(rows) + 1
         self._rows = rows[self._first_data_row - 1 :]
+        for row, column in reversed(uncalculated):
+            if row > layout.header.number and column <= len(self.names):
+                name = self.names[column - 1]
+                finding = f"{quoted(name)} has a formula with no stored value, in row {row}"
+                self.faults[name] = Fault(-1, finding, _RECALCULATE)
 
-    def parts(self) -> Iterator[Part]:
+    def batches(self) -> list[pa.RecordBatch]:
         if not self._rows:
-            return self.data_rows([])
+            return []
         columns = [_column(cells) for cells in zip(*self._rows, strict=True)]
         table = pa.table(columns, names=self.names)
-        return self.data_rows(table.to_batches(rows_per_partition(len(self.names))))
+        return list(table.to_batches(rows_per_partition(len(self.names))))
 
     def place(self, row: int) -> str:
         numbered = enumerate(self._rows, start=self._first_data_row)
@@ -103,7 +123,7 @@ class WorkbookSource(SheetLikeSource):
         return name, layout, rows
 
 
-def _check_size(path: Path) -> None:
+def _check_size(path: Path, label: str) -> None:
     """Refuse a workbook that would not fit in memory, before unpacking it."""
     if not zipfile.is_zipfile(path):
         return
@@ -112,19 +132,17 @@ def _check_size(path: Path) -> None:
         size = sum(entry.file_size for entry in archive.infolist())
         if size > limits.WORKBOOK_BYTES:
             raise UserError(
-                f"{path} unpacks to {size / 2**20:,.0f} MiB; the limit is "
+                f"{label} unpacks to {size / 2**20:,.0f} MiB; the limit is "
                 f"{limits.WORKBOOK_BYTES // 2**20:,} MiB.\n{remedy} Then set data.path to it."
             )
         for name in archive.namelist():
             with archive.open(name) as entry:
                 match = _LAST_CELL.search(entry.read(2048))
-            if match:
-                columns = sum((c - 64) * 26**place for place, c in enumerate(match[1][::-1]))
-                if columns * int(match[2]) > limits.WORKBOOK_CELLS:
-                    raise UserError(
-                        f"{path} has a sheet that reaches cell {(match[1] + match[2]).decode()}; "
-                        f"the limit is {limits.WORKBOOK_CELLS:,} cells.\n{remedy}"
-                    )
+            if match and column_number(match[1]) * int(match[2]) > limits.WORKBOOK_CELLS:
+                raise UserError(
+                    f"{label} has a sheet that reaches cell {(match[1] + match[2]).decode()}; "
+                    f"the limit is {limits.WORKBOOK_CELLS:,} cells.\n{remedy}"
+                )
 
 
 def _text(cell: object) -> str:
