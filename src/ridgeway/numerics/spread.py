@@ -87,7 +87,7 @@ def fit_spread(
     for _ in range(_PASSES):
         noise = float(np.average(left**2, weights=weights))
         for own, table in zip(variables, tables, strict=True):
-            sums = _sums(own.bins, weights * left, table.shape[1])
+            sums = _sums(own.bins, weights * left, len(table[0]))
             step = _shrunk_means(sums + table * own.weights, own.weights, noise) - table
             table += step
             left -= step.take(own.bins)
