@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 import numpy as np
 import pyarrow as pa
 
+from ridgeway.model.clean_rows import clean_rows
 from ridgeway.model.encode import encode
 from ridgeway.model.encoding import UNSEEN, Encoding, Rows
 from ridgeway.runtime.errors import UserError, counted, quoted_list
@@ -109,6 +110,8 @@ def map_rows(
     encoding: Encoding, habits: Habits, table: TableLike, work: Callable[[Rows], R]
 ) -> list[R]:
     """Return `work(rows)` for each partition of a new table, read as the training table was."""
+    if (rows := clean_rows(encoding, habits, table)) is not None:
+        return [work(rows)]
     collector = _Collector(encoding, work)
     read_for(encoding, habits, *open_for(encoding, habits, table, Reading()), collector)
     return collector.parts

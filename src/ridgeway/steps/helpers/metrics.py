@@ -17,7 +17,7 @@ from ridgeway.steps.helpers.row_records import RowCounts
 
 Metrics: TypeAlias = dict[str, Any]
 
-_SKIPPED_LINES = ("above_header", "units", "empty", "totals", "notes")
+_SKIPPED_LINES = ("above_header", "repeated_headers", "units", "empty", "totals", "notes")
 # A longer text would stretch every line of `dvc metrics diff`.
 _ZERO_TERMS_WIDTH = 80
 

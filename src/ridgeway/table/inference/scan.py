@@ -22,8 +22,8 @@ from ridgeway.table.parsing.typed_rows import typed_rows
 from ridgeway.table.schema import NEW_HABITS, Column, Fault, Habits
 from ridgeway.table.sources.source import Part, Source, held
 
-# The types are first guessed from this many rows.
-_GLANCE_ROWS = 2_000
+# The types are first guessed from this many rows, or from a whole partition if it is small.
+_GLANCE_ROWS, _SMALL_ROWS = 2_000, 2**15
 
 
 class Sink(Protocol):
@@ -70,6 +70,7 @@ def scan(
     expected = {habits.decimal, source.usual_decimal} - {None}
     usual_mark = expected.pop() if len(expected) == 1 else None
     habits = replace(habits, decimal=usual_mark, missing=reading.missing)
+    to_cells: Callable[[pa.RecordBatch], list[Cells]]
     to_cells = partial(_cells, _day_number_columns(source.names, needs, is_training), habits)
 
     def infer(type_counts: Sequence[TypeCounts]) -> tuple[Column, ...]:
@@ -82,9 +83,12 @@ def scan(
     if (first := next(rest, None)) is None:
         raise UserError(f"{source.label} has column names but no rows.\nExport it again.")
     leading = first()
+    glance = to_cells(leading if len(leading) <= _SMALL_ROWS else leading[:_GLANCE_ROWS])
     if not source.is_folder:
         parts = chain([held(leading)], rest)
-    columns = infer([cells.type_counts() for cells in to_cells(leading[:_GLANCE_ROWS])])
+        if len(leading) <= _SMALL_ROWS:
+            to_cells = partial(_unless_known, to_cells, leading, glance)
+    columns = infer([cells.type_counts() for cells in glance])
     on_first_guess(columns)
     while True:
         tried = columns
@@ -149,6 +153,15 @@ def raise_faults(columns: Sequence[Column], source: Source) -> None:
         fault = min(faults, key=lambda fault: fault.row)
         place = source.place(fault.row) if fault.row >= 0 else source.label
         raise UserError(f"{place}: {fault.finding}.\n{fault.remedy}")
+
+
+def _unless_known(
+    to_cells: Callable[[pa.RecordBatch], list[Cells]],
+    known: pa.RecordBatch,
+    its_cells: list[Cells],
+    raw: pa.RecordBatch,
+) -> list[Cells]:
+    return its_cells if raw is known else to_cells(raw)
 
 
 def _examine(

@@ -18,6 +18,7 @@ Instants = NDArray[np.datetime64]
 _MONTH_NUMBERS = {
     name[:length]: number for number, name in enumerate(MONTHS, start=1) for length in (3, 4, 9)
 }
+_MAY_BE_DATE = r"\d\D+\d|\d{4}\D+[a-z]{3}|[a-z]{3}\D+\d{4}"
 _PARTS = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
     r"(?P<first>\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?(?P<gap>[-/.年]|[.,]? )"
@@ -34,6 +35,10 @@ def parse_dates(folded: pa.Array) -> tuple[dict[str, Instants], Vector]:
     Also returns each cell's offset from UTC, in seconds. A spelling that leaves no doubt gives the
     same date under every order. `folded` is trimmed, lower-case NFKC text.
     """
+    # The full pattern takes a millisecond to compile, and most text plainly has no date.
+    if not pc.any(pc.match_substring_regex(folded, _MAY_BE_DATE)).as_py():
+        no_dates = np.full(len(folded), "NaT", "datetime64[us]")
+        return dict.fromkeys(ORDERS, no_dates), np.zeros(len(folded))
     try:
         return dict.fromkeys(ORDERS, to_numpy(folded.cast(TIMESTAMP))), np.zeros(len(folded))
     except pa.ArrowInvalid:

@@ -13,13 +13,15 @@ MULTIPLIERS = {"k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9, "t": 1e12, "�
 ABBREVIATION = rf"(?:[a-z]{{0,2}}[$£€¥₹]|usd|eur|gbp)?(?P<suffix>{'|'.join(MULTIPLIERS)})"
 
 _MINUS = "-−‐–▲△"
+_CURRENCY_CODES = "usd|eur|gbp|jpy|chf|cad|aud|cny|inr"
 # Shift-JIS keeps the yen sign where ASCII has the backslash.
-_CURRENCY = r"[a-z]{0,2}\p{Sc}|\\|usd|eur|gbp|jpy|chf|cad|aud|cny|inr"
+_CURRENCY = rf"[a-z]{{0,2}}\p{{Sc}}|\\|{_CURRENCY_CODES}"
 _PARTS = (
     rf"^(?P<open>\()?(?P<sign>[{_MINUS}+])? ?(?P<before>{_CURRENCY})? ?"
     rf"(?P<inner>[{_MINUS}(])?(?P<digits>\d(?:[\d.,'’ ]*[\d.])?|[.,]\d+)(?P<power>e[-+]?\d+)?"
     r" ?(?P<after>[\p{Sc}%°\pL][\p{Sc}%°\pL/. ]*[23]?)?(?P<minus>-)?(?P<close>\))?$"
 )
+_MAY_BE_NUMBER = rf"^[^a-z]*(\d|inf|[^ -~]|\$|[a-z]{{1,2}}[^ -#%-~]|{_CURRENCY_CODES})"
 # Groups of two are India's; the last group always has three digits.
 _GROUPED = r"[1-9]\d{{0,2}}(?:[{other} '’]\d{{2,3}})*[{other} '’]\d{{3}}"
 
@@ -39,6 +41,9 @@ def parse_numbers(folded: pa.Array) -> tuple[dict[str, Vector], pa.Array]:
 
     `folded` is trimmed, lower-case NFKC text.
     """
+    # The full pattern takes milliseconds to compile, and most text plainly has no number.
+    if not pc.any(pc.match_substring_regex(folded, _MAY_BE_NUMBER)).as_py():
+        return {mark: np.full(len(folded), np.nan) for mark in MARKS}, folded
     # Accounting formats show zero as a dash beside the currency.
     folded = pc.replace_substring_regex(folded, r"^(\p{Sc}) *-$|^- *(\p{Sc})$", r"\1\2 0")
     matched = pc.extract_regex(folded, _PARTS)

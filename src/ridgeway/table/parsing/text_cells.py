@@ -1,15 +1,15 @@
 """Cells of any text: numbers, dates and booleans in all their spellings, and levels."""
 
-from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
+from enum import IntEnum
+from functools import cache, lru_cache
 from itertools import combinations
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ridgeway.numerics.arrays import Mask, Vector
+from ridgeway.numerics.arrays import Indices, Mask, Vector
 from ridgeway.table.arrow import to_mask, to_numpy
 from ridgeway.table.names import fold
 from ridgeway.table.parsing.dates import ORDERS, parse_dates
@@ -41,6 +41,35 @@ def missing_numbers(missing: tuple[str, ...]) -> Vector:
     return np.array(values)
 
 
+class _Word(IntEnum):
+    FALSE, TRUE, BLANK, MARKER, DITTO, OTHER = range(6)
+
+
+@lru_cache(maxsize=16)
+def _words(missing: tuple[str, ...]) -> tuple[pa.Array, Indices]:
+    """Return the words with a meaning of their own, and those meanings, then that of any other."""
+    groups = {
+        _Word.FALSE: FALSE,
+        _Word.TRUE: TRUE,
+        _Word.DITTO: _DITTOS,
+        _Word.MARKER: MISSING_MARKERS,
+        _Word.BLANK: ("", *SPREADSHEET_ERRORS, *missing),
+    }
+    meanings = {fold(word): meaning for meaning, words in groups.items() for word in words}
+    return pa.array(list(meanings)), np.array([*meanings.values(), _Word.OTHER])
+
+
+def _tidied(cells: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """Return the cells as levels, and in the trimmed, lower-case NFKC form that parsers take."""
+    # After `a, "b"` the quotes are still there.
+    unquoted = pc.replace_substring_regex(cells, r'^ +"(.*)" *$', r"\1")
+    if pc.all(pc.string_is_ascii(unquoted)).as_py():
+        levels = pc.utf8_trim_whitespace(unquoted)
+        return levels, pc.ascii_lower(levels)
+    levels = pc.utf8_trim_whitespace(pc.utf8_normalize(unquoted, "NFC"))
+    return levels, pc.utf8_lower(pc.utf8_normalize(levels, "NFKC"))
+
+
 class TextCells:
     """Any text. Each distinct cell is parsed once."""
 
@@ -51,38 +80,23 @@ class TextCells:
     def _parse(self) -> None:
         if self._parsed:
             return
-        encoded = self._text.fill_null("").dictionary_encode()
+        encoded = pc.dictionary_encode(self._text, "encode")
         self._positions = to_numpy(encoded.indices)
-        # After `a, "b"` the quotes are still there.
-        unquoted = pc.replace_substring_regex(encoded.dictionary, r'^ +"(.*)" *$', r"\1")
-        self._levels = pc.utf8_trim_whitespace(pc.utf8_normalize(unquoted, "NFC"))
-        folded = pc.utf8_lower(pc.utf8_normalize(self._levels, "NFKC"))
-
-        def is_among(words: Sequence[str]) -> Mask:
-            return to_mask(pc.is_in(folded, pa.array([fold(word) for word in words])))
-
-        self._is_blank = is_among(["", *SPREADSHEET_ERRORS, *self._habits.missing])
+        self._levels, folded = _tidied(encoded.dictionary.fill_null(""))
+        words, meanings = _words(self._habits.missing)
+        meaning = meanings[to_numpy(pc.index_in(folded, words).fill_null(-1))]
         if self._habits.missing_by_value and len(codes := missing_numbers(self._habits.missing)):
             values = parse_numbers(folded)[0]
-            self._is_blank |= np.isin(
-                np.where(np.isnan(values["."]), values[","], values["."]), codes
-            )
-        self._is_missing = self._is_blank | is_among(MISSING_MARKERS)
+            is_code = np.isin(np.where(np.isnan(values["."]), values[","], values["."]), codes)
+            meaning[is_code] = _Word.BLANK
+        self._is_blank, self._is_ditto = meaning == _Word.BLANK, meaning == _Word.DITTO
+        self._is_missing = self._is_blank | (meaning == _Word.MARKER)
         folded = pc.if_else(self._is_missing, None, folded)
-        self._is_ditto = is_among(_DITTOS) & ~self._is_missing
-        truth = np.select([is_among(TRUE), is_among(FALSE)], [1.0, 0.0], np.nan)
-        truth[self._is_missing] = np.nan
-        # The patterns take milliseconds to compile, and most text has no digit.
-        if to_mask(pc.match_substring_regex(folded, r"\d|^.?(inf|infinity|∞)$")).any():
-            numbers, self._units = parse_numbers(folded)
-            self._add_durations(folded, numbers)
-            dates, self._offsets = parse_dates(folded)
-            self._parsed = {**numbers, **dates, BOOLEAN: truth}
-        else:
-            no_dates = np.full(len(folded), "NaT", dtype="datetime64[us]")
-            self._parsed = dict.fromkeys(MARKS, truth * np.nan) | dict.fromkeys(ORDERS, no_dates)
-            self._parsed[BOOLEAN], self._units = truth, folded
-            self._offsets = np.zeros(len(folded))
+        numbers, self._units = parse_numbers(folded)
+        self._add_durations(folded, numbers)
+        dates, self._offsets = parse_dates(folded)
+        truth = np.where(meaning <= _Word.TRUE, meaning, np.nan)
+        self._parsed = {**numbers, **dates, BOOLEAN: truth}
 
     def _add_durations(self, folded: pa.Array, numbers: dict[str, Vector]) -> None:
         """Read 3:09:00 as seconds. Beside 1h 30m so is 45m, which alone is 45 with a unit."""
@@ -100,10 +114,13 @@ class TextCells:
         is_present = ~self._is_missing
         found = TypeCounts(int(counts[is_present].sum()))
 
+        @cache
+        def cell_of(level: int) -> Cell:
+            return Cell(int(np.argmax(self._positions == level)), self._levels[level].as_py())
+
         def first(is_chosen: Mask) -> Cell:
             # Distinct cells stand in the order of their first rows.
-            level = int(np.argmax(is_chosen))
-            return Cell(int(np.argmax(self._positions == level)), self._levels[level].as_py())
+            return cell_of(int(np.argmax(is_chosen)))
 
         reads = {style: ~np.isnan(values) for style, values in self._parsed.items()}
         for style, is_read in reads.items():

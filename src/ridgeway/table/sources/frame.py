@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _PANDAS_INDEX = "__index_level_"
+_WIDE = 200
 
 
 class FrameSource(Source):
@@ -92,7 +93,16 @@ def _pandas_columns(frame: "pd.DataFrame") -> tuple[Sequence[str], list[pa.Array
     named = [name for name in frame.index.names if name is not None]
     if named and not set(named) & set(frame.columns):
         frame = frame.reset_index(named)
-    return list(map(str, frame.columns)), [_from_pandas(series) for _, series in frame.items()]
+    header = list(map(str, frame.columns))
+    if len(header) < _WIDE:
+        return header, [_from_pandas(series) for _, series in frame.items()]
+    # Taking float columns one by one from pandas costs more than fitting a wide table.
+    is_float = (frame.dtypes == np.float64).tolist()
+    floats = iter(np.ascontiguousarray(frame.iloc[:, is_float].to_numpy().T))
+    others = (series for _, series in frame.iloc[:, np.logical_not(is_float)].items())
+    return header, [
+        pa.array(next(floats)) if own else _from_pandas(next(others)) for own in is_float
+    ]
 
 
 def _from_pandas(series: "pd.Series") -> pa.Array:
