@@ -4,7 +4,9 @@ import datetime
 from decimal import Decimal
 
 import numpy as np
+import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from ridgeway.runtime.errors import UserError
@@ -21,7 +23,9 @@ def column(cells, **data):
 def model_of(cells, values, **data):
     frame = pd.DataFrame({"x": np.resize(cells, 90), "y": np.resize(values, 90)})
     model = quick_fit(frame, features=["x"], data=data).models["linear"]
-    return lambda *asked: model.predict(pd.DataFrame({"x": list(asked)})).tolist()
+    return lambda *asked, table=None: model.predict(
+        table or pd.DataFrame({"x": list(asked)})
+    ).tolist()
 
 
 @pytest.mark.parametrize(
@@ -83,6 +87,7 @@ def test_a_model_reads_suffixes_as_its_table_had_them():
         ["1:30 AM", "1:00 p.m."],
         ["0 days 01:30:00", "0 days 13:00:00"],
         ["1h 30m", "13h"],
+        ["90 min", "13 h"],
         ["PT1H30M", "PT13H"],
         [datetime.time(1, 30), datetime.time(13)],
         [datetime.timedelta(hours=1.5), datetime.timedelta(hours=13)],
@@ -93,15 +98,13 @@ def test_durations_and_times_of_day_are_seconds(cells):
 
 
 def test_long_and_negative_durations():
-    cells = ["2 days, 1:00:00", "49:00:00", "-0:30:00.5", "-1 days +23:00:00", "12:05 am"]
-    assert column(cells)[0] == [176_400, 176_400, -1800.5, -3600, 300]
+    cells = ["2 days, 1:00:00", "49:00:00", "-0:30:00.5", "-1 days +23:00:00", "12:05 am", "1:02.5"]
+    assert column(cells)[0] == [176_400, 176_400, -1800.5, -3600, 300, 62.5]
     assert column(cells, categorical=["x"])[0] == cells
 
 
 @pytest.mark.parametrize("name", ["t.xlsx", "t.parquet"])
 def test_a_files_own_times_are_seconds(tmp_path, name):
-    import openpyxl
-
     rows = [[datetime.time(n, 30), datetime.timedelta(hours=12 * n), n] for n in (1, 3)]
     pd.DataFrame(rows, columns=["at", "took", "y"]).to_parquet(tmp_path / "t.parquet")
     book = openpyxl.Workbook()
@@ -109,6 +112,12 @@ def test_a_files_own_times_are_seconds(tmp_path, name):
         book.active.append(row)
     book.save(tmp_path / "t.xlsx")
     assert read(tmp_path / name)[0].to_numpy().tolist() == [[5400, 43_200, 1], [12_600, 129_600, 3]]
+
+
+def test_a_model_that_learned_times_as_levels_still_finds_them():
+    ask = model_of(["09:00:00", "13:00:00"], [1, 5], categorical=["x"])
+    times = pa.array([9 * 3600, 13 * 3600], pa.time32("s"))
+    assert ask(table=pa.table({"x": times})) == pytest.approx([1, 5])
 
 
 def test_a_clock_time_is_no_answer_to_a_model_of_hours():

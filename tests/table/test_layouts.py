@@ -107,6 +107,12 @@ def test_a_repeated_header_is_skipped_with_its_title_and_units(write):
     assert expected.items() <= schema.skipped.items()
 
 
+def test_files_joined_end_to_end(write):
+    rows = [HEADER, *ROWS[:20], ["\ufeffarea", *HEADER[1:]], *ROWS[20:40]]
+    frame, schema, _ = read(write([*rows, [name.upper() for name in HEADER], *ROWS[40:]]))
+    assert (frame.to_numpy().tolist(), schema.skipped) == (ROWS, {"repeated_headers": 2})
+
+
 def test_a_fault_is_placed_past_the_skipped_lines(write):
     rows = [
         HEADER,
@@ -123,7 +129,15 @@ def test_a_fault_is_placed_past_the_skipped_lines(write):
 
 
 @pytest.mark.parametrize(
-    "note", [["Figures are provisional", ""], ["", "see page 2"], ["Note:", "in dollars"]]
+    "note",
+    [
+        ["Figures are provisional", ""],
+        ["", "see page 2"],
+        ["Note:", "in dollars"],
+        ["2024 figures are provisional", ""],
+        ["Exported by", "the office"],
+        ["All rights reserved", " one", " two"],
+    ],
 )
 def test_a_note_at_the_foot_of_a_numeric_column(write, note):
     frame, schema, _ = read(write([["x", "y"], *DATA[["x", "y"]].to_numpy().tolist(), note]))

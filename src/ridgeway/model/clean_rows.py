@@ -54,10 +54,14 @@ def clean_rows(encoding: Encoding, habits: Habits, table: Any) -> Rows | None:
         return None
     if (np.abs(numbers) > limits.MAGNITUDE).any():
         return None
-    for name, gaps in encoding.missing_codes.items():
-        column = numbers[encoding.inputs.index(name)]
-        column[np.isin(column, gaps)] = np.nan
-    return Rows(numbers, np.array(codes, np.int32).reshape(-1, len(table)))
+    coded_gaps = {
+        place: np.isin(numbers[place], encoding.missing_codes[name])
+        for place, name in enumerate(encoding.inputs)
+        if name in encoding.missing_codes
+    }
+    for place, is_code in coded_gaps.items():
+        numbers[place, is_code] = np.nan
+    return Rows(numbers, np.array(codes, np.int32).reshape(-1, len(table)), coded_gaps)
 
 
 def _cells_by_name(habits: Habits, table: Any) -> dict[str, list[Any]]:
@@ -96,7 +100,9 @@ def _codes(kind: Category, cells: list[Any]) -> list[int]:
     ):
         raise _NeedsReading
     return [
-        known.get(MISSING_LEVEL, UNSEEN) if gap else known[cell]
+        known.get(MISSING_LEVEL, UNSEEN)
+        if gap
+        else known[cell.rstrip(" ") if type(cell) is str else cell]
         for cell, gap in zip(cells, is_gap, strict=True)
     ]
 

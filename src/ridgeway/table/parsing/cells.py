@@ -57,7 +57,7 @@ def cells_of(column: pa.Array, habits: Habits = NEW_HABITS) -> Cells:
     if pa.types.is_duration(kind) or pa.types.is_time(kind):
         ticks = column.view(pa.int32() if kind.bit_width == 32 else pa.int64())
         seconds = pc.divide(ticks.cast(pa.float64(), safe=False), _TICKS_A_SECOND[kind.unit])
-        return _Typed(seconds, pa.float64(), MARKS, habits, SECONDS)
+        return _Times(seconds, column if pa.types.is_time(kind) else seconds, habits)
     if pa.types.is_dictionary(kind):
         values = column.dictionary
         # Arrow cannot take from the string views that polars uses.
@@ -86,14 +86,9 @@ class _Typed:
     """Cells that the file itself has typed."""
 
     def __init__(
-        self,
-        column: pa.Array,
-        kind: pa.DataType,
-        styles: Sequence[str],
-        habits: Habits,
-        unit: str = "",
+        self, column: pa.Array, kind: pa.DataType, styles: Sequence[str], habits: Habits
     ) -> None:
-        self._column, self._styles, self._habits, self._unit = column, styles, habits, unit
+        self._column, self._styles, self._habits = column, styles, habits
         self.is_dates = styles == ORDERS
         self._is_zoned = bool(getattr(column.type, "tz", None))
         values = pc.local_timestamp(column) if self._is_zoned else column
@@ -119,8 +114,6 @@ class _Typed:
     def type_counts(self) -> TypeCounts:
         present = len(self._values) - self._values.null_count
         found = TypeCounts(present, dict.fromkeys(self._styles, present))
-        if self._unit:
-            found.units[self._unit], found.first_with_unit[self._unit] = present, Cell(0, "a time")
         found.has_offsets = self._is_zoned and self._column.type.tz != "UTC"
         if pa.types.is_integer(self._column.type):
             found.overlong = bool(np.any(np.abs(to_numpy(self._values)) >= EXACT_WHOLE))
@@ -131,6 +124,19 @@ class _Typed:
             return self._values
         text = pc.if_else(pc.is_null(self._values, nan_is_null=True), None, as_text(self._column))
         return TextCells(text, self._habits).read(style)
+
+
+class _Times(_Typed):
+    """Durations or times of day, in seconds. As text they are what `shown` has."""
+
+    def __init__(self, seconds: pa.Array, shown: pa.Array, habits: Habits) -> None:
+        super().__init__(seconds, pa.float64(), MARKS, habits)
+        self._column = shown
+
+    def type_counts(self) -> TypeCounts:
+        found = super().type_counts()
+        found.units[SECONDS], found.first_with_unit[SECONDS] = found.present, Cell(0, "a time")
+        return found
 
 
 class _Plain:

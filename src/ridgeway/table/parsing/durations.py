@@ -11,9 +11,11 @@ from ridgeway.table.arrow import to_mask, to_numpy
 SECONDS = "h:mm:ss"
 
 _CLOCK = (
-    r"^(?:(?P<days>-?\d+) days?,? \+?)?(?P<minus>-)?(?P<hours>\d+):(?P<minutes>[0-5]\d)"
+    r"^(?:(?P<days>-?\d+) days?,? \+?)?(?P<minus>-)?(?P<hours>\d+):(?P<minutes>0?[0-5]\d)"
     r"(?::(?P<seconds>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap])?(?:\.?m\.?)?$"
 )
+# With a fraction, 1:02.5 is minutes and seconds.
+_LAP_TIME = r"^(\d+:\d\d\.\d+)$"
 _AMOUNT = r"\d+(?:\.\d+)?"
 _IN_WORDS = (
     rf"^p?(?:(?P<days>{_AMOUNT}) ?d(?:ays?)?,? ?)?t?"
@@ -29,6 +31,7 @@ def parse_durations(folded: pa.Array) -> Vector:
     seconds = np.full(len(folded), np.nan)
     if not to_mask(pc.match_substring_regex(folded, r"^[-\dp].*[:dhms]")).any():
         return seconds
+    folded = pc.replace_substring_regex(folded, _LAP_TIME, r"0:0\1")
     for pattern in (_IN_WORDS, _CLOCK):
         matched = pc.extract_regex(folded, pattern)
         part = dict(zip((field.name for field in matched.type), matched.flatten(), strict=True))

@@ -99,10 +99,11 @@ class TextCells:
         self._parsed = {**numbers, **dates, BOOLEAN: truth}
 
     def _add_durations(self, folded: pa.Array, numbers: dict[str, Vector]) -> None:
-        """Read 3:09:00 as seconds. Beside 1h 30m so is 45m, which alone is 45 with a unit."""
+        """Read 3:09:00 as seconds. Beside 2h so is 45m, which alone is 45 with a unit."""
         seconds = parse_durations(folded)
         is_duration = ~np.isnan(seconds)
-        if (is_duration & np.isnan(numbers["."])).any():
+        needs_clock = (is_duration & np.isnan(numbers["."])).any()
+        if needs_clock or len(pc.unique(self._units.filter(is_duration))) > 1:
             self._units = pc.if_else(is_duration, SECONDS, self._units)
             for values in numbers.values():
                 values[is_duration] = seconds[is_duration]

@@ -66,7 +66,7 @@ class FolderSource(Source):
     def _add(self, path: Path, relative: Path, wanted: Collection[str]) -> None:
         with opened(path) as file:
             schema = file.schema_arrow
-        stored = shown_names(schema)
+        stored = shown_names(schema, wanted)
         pairs = [unquote(part).split("=", 1) for part in relative.parent.parts if "=" in part]
         constants = {
             name: None if value == "__HIVE_DEFAULT_PARTITION__" else value

@@ -45,9 +45,9 @@ def is_pandas(table: object) -> bool:
     return hasattr(type(table), "iloc") and getattr(table, "ndim", 0) == 2
 
 
-def shown_names(schema: pa.Schema) -> list[str]:
+def shown_names(schema: pa.Schema, wanted: Collection[str] = ()) -> list[str]:
     """Return the columns that pandas would show: not the unnamed index that it stores with them."""
-    return [name for name in schema.names if not name.startswith(_PANDAS_INDEX)]
+    return [name for name in schema.names if name in wanted or not name.startswith(_PANDAS_INDEX)]
 
 
 def as_pandas_shows(column: pa.Array | pa.ChunkedArray, field: pa.Field) -> pa.Array:

@@ -85,7 +85,9 @@ def find_layout(
     place = lines.index(header)
     below = lines[place + 1 :]
     no_value = NO_VALUE | {fold(marker) for marker in reading.missing}
-    if header_row is None and best[0] <= 0 and _is_like_rows(header, below or lines):
+    # A header of years looks like a row too, but then the user asks for a year.
+    may_lack_header = header_row is None and best[0] <= 0 and not any(map(is_numeric, names))
+    if may_lack_header and _is_like_rows(header, below or lines):
         first = next((line for line in lines if _is_like_rows(line, [header])), header)
         blank, start = Line(first.number, [""] * len(first.cells)), lines.index(first)
         return Layout(blank, lines[:start], [], lines[start:], 0, has_header=False)

@@ -28,15 +28,17 @@ _TOTAL = re.compile(
 _STATISTIC = re.compile(r"(min|max)(imum)?|count|n|median|s\.?[de]\.?|st(d|dev|andard).*|var\w*")
 _REMARK = re.compile(r"(?i)\s*((sources?|notes?)\b|出典|出所|注|※|\*|#|©)")
 _LABEL_COLUMNS = 5
+# Files that are joined end to end each bring their own.
+_BOM = "\ufeff"
 # How many lines of titles may stand above a repeated header.
 _TITLE_LINES = 5
 
 
 def is_note(line: Line) -> bool:
-    """Tell whether a line that cannot be a row is a remark: one cell of words, or 'Source: ...'."""
+    """Tell whether a line that cannot be a row is a remark: only words, or 'Source: ...'."""
     first, *rest = line.filled
-    is_words = not rest and not is_numeric(first) and fold(first) not in NO_VALUE
-    return is_words or _REMARK.match(first) is not None
+    is_words = fold(first) not in NO_VALUE and not any(map(is_numeric, line.filled))
+    return (is_words and (not rest or " " in first)) or _REMARK.match(first) is not None
 
 
 class SheetLikeSource(Source):
@@ -116,7 +118,9 @@ class SheetLikeSource(Source):
         column = batch.column(named[0][0])
         if column.type != pa.string():
             return []
-        rows = np.flatnonzero(to_mask(pc.equal(pc.ascii_trim_whitespace(column), named[0][1])))
+        name = named[0][1]
+        spellings = pa.array([name, name.lower(), name.upper(), name.title(), _BOM + name])
+        rows = np.flatnonzero(to_mask(pc.is_in(pc.ascii_trim_whitespace(column), spellings)))
         return [row for row in rows.tolist() if self.is_header(_line(batch, row))]
 
     def _labels(self, batch: pa.RecordBatch) -> dict[int, str]:
@@ -201,7 +205,9 @@ class SheetLikeSource(Source):
             is_among_numbers = _holds_numbers(above)
             if self.keeps_rows and not is_among_numbers:
                 break
-            is_apart = (place == 0 and batch.num_columns > 2) or is_among_numbers
+            is_apart = (
+                place == 0 and len(line.filled) == 1 and batch.num_columns > 2
+            ) or is_among_numbers
             has_values = any(map(is_numeric, line.filled)) or _is_value(label)
             if batch.num_columns > 1 and is_apart and is_note(line) and not has_values:
                 kind = "notes"
@@ -227,13 +233,14 @@ def _line(batch: pa.RecordBatch, row: int) -> Line:
 
 
 def _is_same(line: Line, other: Line) -> bool:
-    return list(map(fold, line.filled)) == list(map(fold, other.filled))
+    return [fold(cell.lstrip(_BOM)) for cell in line.filled] == list(map(fold, other.filled))
 
 
 def _is_value(label: str) -> bool:
     """Tell whether a cell is a number or a date, though not in bare digits: 12 kg, 1 May 2024."""
-    cells = cells_of(pa.array([label]))
-    return label[0].isdigit() and any(cells.type_counts().readable.values())
+    found = cells_of(pa.array([label])).type_counts()
+    is_sentence = any(unit.count(" ") for unit in found.units)
+    return label[0].isdigit() and any(found.readable.values()) and not is_sentence
 
 
 def _without_empty_rows(batch: pa.RecordBatch) -> pa.RecordBatch:

@@ -37,7 +37,9 @@ def declared_levels(schema: pa.Schema, names: Sequence[str]) -> set[str]:
     """Return which of the `names`, one for each shown column, pandas stored as categories."""
     about = (schema.pandas_metadata or {}).get("columns", ())
     stored = {own.get("field_name") for own in about if own.get("pandas_type") == "categorical"}
-    return {name for name, own in zip(names, shown_names(schema), strict=False) if own in stored}
+    return {
+        name for name, own in zip(names, shown_names(schema, names), strict=False) if own in stored
+    }
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ class ParquetSource(Source):
         super().__init__(label)
         self._path = path
         with opened(path, label) as file:
-            self.name_columns(shown_names(file.schema_arrow), wanted)
+            self.name_columns(shown_names(file.schema_arrow, wanted), wanted)
             self.declared_levels = declared_levels(file.schema_arrow, self.names)
 
     def parts(self) -> Iterator[Part]:
