@@ -9,7 +9,7 @@ import msgspec
 
 from ridgeway.project import paths
 from ridgeway.project.commands.tools import committed, dvc, git
-from ridgeway.runtime.errors import UserError, in_words, listed, quoted
+from ridgeway.runtime.errors import UserError, counted, in_words, listed, quoted
 from ridgeway.runtime.files import read_if_present
 from ridgeway.runtime.records import from_json
 from ridgeway.settings.parse import load_yaml, parse_settings
@@ -22,9 +22,11 @@ class _Best(msgspec.Struct):
     family: str
     degree: int
     alpha: float
+    shape: str = ""
 
     def __str__(self) -> str:
-        return f"{in_words(self.family)}, degree {self.degree}, alpha {self.alpha:.4g}"
+        form = self.shape if self.shape in ("curves", "interactions") else f"degree {self.degree}"
+        return f"{in_words(self.family)}, {form}, alpha {self.alpha:.4g}"
 
 
 class _Blocks(msgspec.Struct):
@@ -37,10 +39,12 @@ class _Run(NamedTuple):
     blocks: _Blocks
     # From dvc.lock, since that is what made the metrics.
     settings: Settings
+    # Of the stages' dependencies and outputs.
     hashes: dict[str, str]
 
 
 def compare_runs(root: Path, revision: str) -> Iterator[str]:
+    """Yield a verdict on the last run against a committed one, and what changed between them."""
     if git(root, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}").returncode:
         raise UserError(
             f"git has no revision {quoted(revision)} here.\nName a commit, branch or tag. "
@@ -52,14 +56,19 @@ def compare_runs(root: Path, revision: str) -> Iterator[str]:
         raise UserError(f"{listed(stale)} changed since the last run.\nRun `dvc repro` first.")
 
     yield f"The workspace against {revision}"
-    yield _verdict("Validation", old.blocks.validation, new.blocks.validation)
+    has_new_rows = old.hashes.get(old.settings.data.path) != new.hashes.get(new.settings.data.path)
+    differ = has_new_rows and old.blocks.validation.rows != new.blocks.validation.rows
+    if differ:
+        yield _verdict_on_unseen_rows(root, old, new)
+    else:
+        yield _verdict("Validation", old.blocks.validation, new.blocks.validation)
     yield ""
     yield f"Model: {old.best} -> {new.best}"
     changes = [
         f"{key}: {_shown(one, other)}"
         for key, one, other in _changed_params(old.settings, new.settings)
     ]
-    if old.hashes.get(old.settings.data.path) != new.hashes.get(new.settings.data.path):
+    if has_new_rows:
         changes.append("the table's contents")
     code = paths.SOURCE.as_posix(), paths.REQUIREMENTS.as_posix()
     if any(old.hashes.get(path) != new.hashes.get(path) for path in code):
@@ -67,8 +76,25 @@ def compare_runs(root: Path, revision: str) -> Iterator[str]:
     yield "Changed:" if changes else "Nothing changed in the params, the table or the code."
     yield from (f"  {change}" for change in changes)
     yield ""
-    yield _verdict("Test", old.blocks.test, new.blocks.test)
-    yield "Decide by validation: choosing by the test rows wears them out."
+    if differ:
+        for kind in ("validation", "test"):
+            scores = (rmse_of(getattr(run.blocks, kind)) for run in (old, new))
+            yield f"{kind.capitalize()} RMSE {' -> '.join(f'{own:.5g}' for own in scores)}."
+        yield "Those are each run's own scores, and not on the same rows."
+    else:
+        yield _verdict("Test", old.blocks.test, new.blocks.test)
+        yield "Decide by validation: choosing by the test rows wears them out."
+
+
+def _verdict_on_unseen_rows(root: Path, old: _Run, new: _Run) -> str:
+    from ridgeway.project.commands.unseen_rows import NoComparison, errors_on_unseen_rows
+
+    try:
+        found = errors_on_unseen_rows(root, old.hashes, new.hashes)
+    except NoComparison as reason:
+        return f"Unseen rows: cannot tell. {reason}"
+    rows = f"{counted(found.rows, 'row')} that neither model trained on"
+    return _verdict("Unseen rows", found.old, found.new, rows)
 
 
 def _changed_since_the_run(root: Path) -> list[str]:
@@ -87,6 +113,11 @@ def _load(read: Callable[[Path], bytes | None], label: str) -> _Run:
     remedy = "Run `dvc repro`, and commit dvc.lock and metrics/ for each run to compare."
     if best is None or blocks is None or lock is None:
         raise UserError(f"{label} has no finished run.\n{remedy}")
+    if any(b"\n<<<<<<< " in b"\n" + own for own in (best, blocks, lock)):
+        raise UserError(
+            f"{label} has a merge conflict in dvc.lock or metrics/.\n"
+            "Run `git checkout --ours dvc.lock metrics`, then `dvc repro`, and commit the result."
+        )
     try:
         stages = load_yaml(lock, str(paths.LOCK))["stages"].values()
         params: dict[str, Any] = {}
@@ -94,7 +125,11 @@ def _load(read: Callable[[Path], bytes | None], label: str) -> _Run:
             for section, values in stage.get("params", {}).get(str(paths.PARAMS), {}).items():
                 if params.setdefault(section, values) != values:
                     raise UserError(f"{label} has a run that stopped midway.\n{remedy}")
-        hashes = {dep["path"]: dep["md5"] for stage in stages for dep in stage.get("deps", [])}
+        hashes = {
+            file["path"]: file["md5"]
+            for stage in stages
+            for file in (*stage.get("deps", []), *stage.get("outs", []))
+        }
         settings = parse_settings(
             {key: params.get(key) for key in Settings.__annotations__}, "dvc.lock"
         )
@@ -120,15 +155,15 @@ def _shown(old: object, new: object) -> str:
     return " -> ".join(msgspec.json.encode(value).decode() for value in (old, new))
 
 
-def _verdict(kind: str, old: BlockErrors, new: BlockErrors) -> str:
+def _verdict(kind: str, old: BlockErrors, new: BlockErrors, rows: str = "the same rows") -> str:
     scores = f"RMSE {rmse_of(old):.5g} -> {rmse_of(new):.5g}"
     if old.rows != new.rows:
         return f"{kind}: cannot tell. {scores}, but not on the same rows, so they do not compare."
     if len(new.weights) < 2:
-        return f"{kind}: cannot tell. {scores} on the same rows, but too few for an interval."
+        return f"{kind}: cannot tell. {scores} on {rows}, but too few for an interval."
     found = paired(new, old.squared_errors)
     interval = f"{found['low']:+.3g} to {found['high']:+.3g}"
     return (
-        f"{kind}: {found['verdict']}. {scores} on the same rows; difference "
+        f"{kind}: {found['verdict']}. {scores} on {rows}; difference "
         f"{found['rmse_difference']:+.3g} (95% interval {interval})."
     )

@@ -108,11 +108,11 @@ def write_split(split: Split) -> None:
             writer.write_batch(batch(slice(start, start + _ROWS_AT_ONCE)))
 
 
-def read_split() -> Split:
+def read_split(path: Path = paths.SPLIT, counts_path: Path = paths.ROW_COUNTS) -> Split:
     """Return what `write_split` wrote, read in batches so that it is never held twice."""
-    row_counts = store.read(paths.ROW_COUNTS, RowCounts)
+    row_counts = store.read(counts_path, RowCounts)
     names = [f"fold_{seed}" for seed in row_counts.fold_seeds]
-    with opened(paths.SPLIT, read_dictionary=["role"]) as file:
+    with opened(path, read_dictionary=["role"]) as file:
         rows, start = file.metadata.num_rows, 0
         roles, blocks = np.empty(rows, dtype=np.int8), np.empty(rows, dtype=np.int8)
         kind = file.schema_arrow.field(names[0]).type

@@ -5,7 +5,7 @@ from functools import partial, reduce
 import numpy as np
 import pyarrow as pa
 
-from ridgeway.numerics.arrays import Indices, Keys, Vector
+from ridgeway.numerics.arrays import Indices, Keys, Mask, Vector
 from ridgeway.numerics.keys import ordered_keys, scramble
 from ridgeway.runtime.records import record
 from ridgeway.steps.helpers.row_records import RowRole
@@ -67,12 +67,16 @@ def _beside_roles(name: str, batch: pa.RecordBatch, roles: Indices) -> Groups:
     return _of_partition(name, batch, np.where(roles <= RowRole.TEST, roles, np.nan))
 
 
-def _of_partition(name: str, batch: pa.RecordBatch, beside: Vector) -> Groups:
+def cell_keys(batch: pa.RecordBatch, name: str) -> tuple[Keys, Mask]:
+    """Return keys that are equal where a column's cells are, and which cells are not blank."""
     if batch[name].type == pa.string():
-        keys, is_present = _text_keys(batch[name]), to_mask(batch[name].is_valid())
-    else:
-        cells = numbers(batch, [name])[0]
-        keys, is_present = ordered_keys(cells), ~np.isnan(cells)
+        return _text_keys(batch[name]), to_mask(batch[name].is_valid())
+    cells = numbers(batch, [name])[0]
+    return ordered_keys(cells), ~np.isnan(cells)
+
+
+def _of_partition(name: str, batch: pa.RecordBatch, beside: Vector) -> Groups:
+    keys, is_present = cell_keys(batch, name)
     hashes, values = scramble(keys[is_present], 0, 0), beside[is_present]
     return _merged(hashes, np.ones(len(hashes), dtype=np.int64), values, values, len(hashes))
 
