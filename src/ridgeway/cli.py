@@ -5,13 +5,16 @@ import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ridgeway.project import paths
 from ridgeway.runtime.errors import UserError, listed, quoted
 from ridgeway.runtime.files import read_if_present, refuse_to_overwrite, write_bytes
 from ridgeway.runtime.startup import without_pandas
 from ridgeway.runtime.terminal import exit_on_user_error, say
+
+if TYPE_CHECKING:
+    from ridgeway.settings.data import Reading
 
 # A flag that is given twice adds to its list.
 _MANY = {"nargs": "+", "action": "extend"}
@@ -106,6 +109,14 @@ def _parser() -> argparse.ArgumentParser:
         help="add baseline and effect_<column>, which sum to the prediction",
     )
 
+    score = command(_score, _READING)
+    score.add_argument("table", type=Path, help=_TABLE_HELP)
+    score.add_argument("-o", "--output", type=Path, help="also write the scores to a .json file")
+    score.add_argument("--model", help=_MODEL_HELP)
+    score.add_argument(
+        "--fail-on-worse", action="store_true", help="exit with 1 if the verdict is worse, for CI"
+    )
+
     compare = command(_compare)
     compare.add_argument(
         "revision", nargs="?", default="HEAD", help="a git revision (default: HEAD)"
@@ -126,6 +137,13 @@ def _parser() -> argparse.ArgumentParser:
 def _given(options: argparse.Namespace, *groups: dict[str, Any]) -> dict[str, Any]:
     values = {key: getattr(options, key) for group in groups for key in group}
     return {key: value for key, value in values.items() if value is not None}
+
+
+def _reading(options: argparse.Namespace) -> "Reading":
+    from ridgeway.settings.data import Reading
+    from ridgeway.settings.parse import parse_options
+
+    return parse_options(Reading, _given(options, _READING))
 
 
 def _model_path(name: str | None) -> Path:
@@ -163,14 +181,27 @@ def _predict(options: argparse.Namespace) -> None:
     """
     from ridgeway.export.predictions import write_predictions
     from ridgeway.model.file import read_model
-    from ridgeway.settings.data import Reading
-    from ridgeway.settings.parse import parse_options
 
     path = _model_path(options.model)
     _protect(options.output, options.table, path)
-    reading = parse_options(Reading, _given(options, _READING))
+    reading = _reading(options)
     model, table, output = read_model(path), options.table, options.output
     say(*write_predictions(model, table, output, options.level, reading, options.explain))
+
+
+def _score(options: argparse.Namespace) -> None:
+    """Say how a model does on fresh rows, and which columns have drifted.
+
+    Example: ridgeway score march.csv -o score.json
+    """
+    from ridgeway.model.file import read_model
+    from ridgeway.project.commands.score import report_score
+
+    path = _model_path(options.model)
+    if options.output:
+        _protect(options.output, options.table, path)
+    reading = _reading(options)
+    report_score(read_model(path), options.table, reading, options.output, options.fail_on_worse)
 
 
 def _compare(options: argparse.Namespace) -> None:

@@ -187,7 +187,9 @@ def test_an_installed_ridgeway_works_and_upgrades(finished, tmp_path, origin):
     assert project.repro("remove_outliers", **path) == STAGES[:2]
 
 
-@pytest.mark.parametrize("command", ["init", "predict", "compare", "export", "check", "upgrade"])
+@pytest.mark.parametrize(
+    "command", ["init", "predict", "score", "compare", "export", "check", "upgrade"]
+)
 def test_help(command, capsys):
     with pytest.raises(SystemExit, match="0"):
         main([command, "--help"])

@@ -27,26 +27,34 @@ R = TypeVar("R")
 
 
 def open_for(
-    encoding: Encoding, habits: Habits, table: TableLike, given: Reading
+    encoding: Encoding, habits: Habits, table: TableLike, given: Reading, others: Sequence[str] = ()
 ) -> tuple[Source, Reading]:
-    """Open a new table. Also returns how to read it: as `given`, and as in training."""
+    """Open a new table. Also returns how to read it: as `given`, and as in training.
+
+    Columns named in `others` are found however they are spelled, as the model's own are.
+    """
     reading = replace(given, missing=(*given.missing, *habits.missing))
     if isinstance(table, np.ndarray) and table.ndim == 2:
         source: Source = FrameSource(table, (), _array_names(encoding, habits, table.shape[1]))
     else:
-        source = open_source(table, reading, encoding.columns)
+        source = open_source(table, reading, [*encoding.columns, *others])
     source.keeps_rows = True
     return source, reading
 
 
 def read_for(
-    encoding: Encoding, habits: Habits, source: Source, reading: Reading, sink: Sink
+    encoding: Encoding,
+    habits: Habits,
+    source: Source,
+    reading: Reading,
+    sink: Sink,
+    numeric: Sequence[str] = (),
 ) -> None:
-    """Hand the rows to `sink`, with the model's columns typed as they were in training."""
+    """Hand the rows to `sink`, with the model's columns typed as in training, and `numeric` too."""
     needs: dict[str, Need] = {
         kind.column: "levels" if kind.has_numeric_levels else "text" for kind in encoding.categories
     }
-    needs |= dict.fromkeys(encoding.inputs, "number")
+    needs |= dict.fromkeys([*numeric, *encoding.inputs], "number")
     needs |= dict.fromkeys(encoding.dates, "date")
     for name in sorted(set(needs) - set(source.names)):
         find(name, source.names, source.label, "The model needs it: add it, even if left empty.")

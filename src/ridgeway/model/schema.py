@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 from ridgeway.model.design import EffectTerms
 from ridgeway.model.encoding import Encoding
 from ridgeway.model.intervals import RowIntervals
+from ridgeway.model.track_record import TrackRecord
 from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.candidate import Shape
 from ridgeway.numerics.target_scale import TargetScale
@@ -72,3 +73,4 @@ class ModelRecord:
     reading: Habits
     # If set, intervals come from it and not from `interval_widths`.
     row_intervals: RowIntervals | None = None
+    track_record: TrackRecord | None = None

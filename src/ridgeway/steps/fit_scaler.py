@@ -24,6 +24,7 @@ from ridgeway.steps.helpers.row_records import NO_FOLD, Split
 from ridgeway.steps.helpers.run import Run
 from ridgeway.steps.helpers.sample import Sample, sample_size
 from ridgeway.steps.helpers.size import check_size
+from ridgeway.steps.helpers.track_records import training_table
 from ridgeway.table.arrow import numbers, to_numpy
 from ridgeway.table.partitions import Table
 from ridgeway.table.schema import ColumnRoles
@@ -107,6 +108,14 @@ def learn_preprocessor(
         ),
     )
     check_size(len(inputs), max(degrees), len(encoding.indicator_columns), *sizes)
+    rows = np.flatnonzero(is_sampled)
+    per_row = (
+        is_training[rows],
+        split.roles[rows] == RowRole.OUTLIER,
+        split.folds[:, rows],
+        split.blocks[rows],
+    )
+    sample = Sample(rows, encode(sampled, encoding), target, weights, *per_row)
     preprocessor = Preprocessor(
         target=roles.target,
         log_target=settings.target == "log",
@@ -118,15 +127,9 @@ def learn_preprocessor(
         empty=tuple(inputs[index] for index in np.flatnonzero(seen.moments.weight == 0)),
         fold_seeds=split.row_counts.fold_seeds,
         reading=table.schema.habits,
+        training_table=training_table(sample, split.row_counts, roles.weight),
     )
-    rows = np.flatnonzero(is_sampled)
-    per_row = (
-        is_training[rows],
-        split.roles[rows] == RowRole.OUTLIER,
-        split.folds[:, rows],
-        split.blocks[rows],
-    )
-    return preprocessor, Sample(rows, encode(sampled, encoding), target, weights, *per_row)
+    return preprocessor, sample
 
 
 def _lowest_hashes(among: Mask, count: int) -> Mask:

@@ -116,7 +116,7 @@ def _load(read: Callable[[Path], bytes | None], label: str) -> _Run:
     if any(b"\n<<<<<<< " in b"\n" + own for own in (best, blocks, lock)):
         raise UserError(
             f"{label} has a merge conflict in dvc.lock or metrics/.\n"
-            "Run `git checkout --ours dvc.lock metrics`, then `dvc repro`, and commit the result."
+            "Run `git checkout HEAD -- dvc.lock metrics`, then `dvc repro`, and commit."
         )
     try:
         stages = load_yaml(lock, str(paths.LOCK))["stages"].values()

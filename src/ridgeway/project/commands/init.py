@@ -1,7 +1,6 @@
 """`ridgeway init`: a complete DVC project around a table."""
 
 import filecmp
-import os
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -17,6 +16,7 @@ from ridgeway.report.console import left_out_columns
 from ridgeway.runtime.errors import UserError, listed
 from ridgeway.runtime.files import read_if_present, replacing, write_bytes
 from ridgeway.runtime.terminal import say
+from ridgeway.table.sources.folder import files_under
 
 _RAW = Path("data/raw")
 
@@ -92,15 +92,13 @@ def _same(one: Path, other: Path) -> bool:
         return one.samefile(other)
     if one.is_file():
         return filecmp.cmp(one, other, shallow=False)
-    names = sorted(os.listdir(one))
-    return names == sorted(os.listdir(other)) and all(_same(one / n, other / n) for n in names)
+    names, others = ([file.relative_to(own) for file in files_under(own)] for own in (one, other))
+    return names == others and all(_same(one / name, other / name) for name in names)
 
 
 def _copy(table: Path, destination: Path) -> None:
     with replacing(destination) as scratch:
-        walked = os.walk(table, followlinks=True)
-        inside = (Path(folder, name) for folder, _, names in walked for name in names)
-        for file in filter(Path.is_file, (table, *inside)):
+        for file in files_under(table) if table.is_dir() else [table]:
             copy = scratch / file.relative_to(table)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy)

@@ -21,6 +21,7 @@ from ridgeway.numerics.target_scale import TargetScale, from_scale
 from ridgeway.settings.sections import SelectSettings
 from ridgeway.steps.helpers.results import BlockErrors, Preprocessor, Validation
 from ridgeway.steps.helpers.sample import Sample
+from ridgeway.steps.helpers.track_records import with_track_record
 
 _PLOTTED_ROWS = 1_500
 _THE_MEAN = CoefPath(np.empty(0, dtype=np.int64), np.empty((1, 0)), np.zeros(1))
@@ -172,6 +173,7 @@ def refit_model(
         predicted=predicted[0, plotted],
     )
     is_fitted = ~sample.is_outlier if refit else sample.is_training
+    model = with_track_record(model, preprocessor.training_table, "validation", validation.held_out)
     return model.with_profile(sample.rows, sample.weights * is_fitted), validation
 
 

@@ -2,6 +2,7 @@
 
 from ridgeway.model.encoding import Encoding
 from ridgeway.model.schema import Family
+from ridgeway.model.track_record import TrainingTable
 from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.problem import Fit
 from ridgeway.numerics.selection import Score
@@ -25,6 +26,7 @@ class Preprocessor:
     empty: tuple[str, ...]
     fold_seeds: tuple[int, ...]
     reading: Habits
+    training_table: TrainingTable
 
 
 @record
