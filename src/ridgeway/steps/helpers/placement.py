@@ -121,8 +121,9 @@ def _usable_rows(table: Table, split: SplitSettings, column: Column | None) -> I
     column = column if split.method in ("column", "time") else None
     names = outcome_columns(table.schema.roles) + ([column.name] if column else [])
     work = partial(_statuses, table.schema.roles, column, split.test_value)
-    parts = table.map(work, names, range(table.schema.rows), label="Placing rows")
-    roles = np.concatenate(list(parts))
+    roles, start = np.empty(table.schema.rows, dtype=np.int8), 0
+    for part in table.map(work, names, range(len(roles)), label="Placing rows"):
+        roles[start : (start := start + len(part))] = part
     if column and split.method == "column" and RowRole.TEST not in roles:
         values = pc.unique(labels(table.partitions[0]([column.name]).column(0))).to_pylist()
         raise UserError(
