@@ -85,6 +85,7 @@ ORDERS = {
     "up": (ROWS, "time"),
     "down": (-ROWS, "time"),
     "several rows a day": (ROWS // 12, "time"),
+    "most rows on the first days": (np.where(ROWS < 200, ROWS // 50, ROWS // 4), "time"),
     "a few entered late": (np.where(ROWS % 50 == 49, ROWS - 30, ROWS), "time"),
     "one series after another": (ROWS % 5, "time"),
     "series too short to follow": (ROWS % 4 * 20 + ROWS // 4 % 11, "stable"),

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from ridgeway.model.encode import with_gaps
 from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector
 from ridgeway.numerics.moments import Moments, measure, pool
 from ridgeway.runtime.errors import quoted
@@ -23,7 +24,6 @@ from ridgeway.steps.helpers.placement import (
 )
 from ridgeway.steps.helpers.row_records import OutlierRule, Outliers
 from ridgeway.steps.helpers.run import Run
-from ridgeway.table.arrow import numbers
 from ridgeway.table.partitions import Table
 from ridgeway.table.schema import ColumnRoles
 
@@ -85,17 +85,8 @@ def find_outliers(
 
 def is_inside(rule: OutlierRule, batch: pa.RecordBatch) -> Mask:
     """Return which rows have no cell that the rule finds extreme."""
-    is_extreme = _excess(rule, _without_codes(rule, batch, rule.checked)) > 0
+    is_extreme = _excess(rule, with_gaps(batch, rule.checked, rule.codes)) > 0
     return np.asarray(~is_extreme.any(axis=0))
-
-
-def _without_codes(rule: OutlierRule, batch: pa.RecordBatch, names: Sequence[str]) -> Matrix:
-    values = numbers(batch, names)
-    if rule.codes:
-        values = values.copy()
-        for cells, name in zip(values, names, strict=True):
-            cells[np.isin(cells, rule.codes.get(name, ()))] = np.nan
-    return values
 
 
 def _excess(rule: OutlierRule, values: Matrix) -> Matrix:
@@ -127,7 +118,7 @@ def _with_z(
 def _measure(
     rule: OutlierRule, names: list[str], roles: ColumnRoles, batch: pa.RecordBatch, is_seen: Mask
 ) -> tuple[Moments, Mask, Indices]:
-    values = _without_codes(rule, batch, names).compress(is_seen, axis=1)
+    values = with_gaps(batch, names, rule.codes).compress(is_seen, axis=1)
     is_absent = np.isnan(values)
     is_binary = np.asarray(((values == 0) | (values == 1) | is_absent).all(axis=1))
     moments = measure(values, target_and_weights(batch, roles)[1][is_seen])
@@ -151,7 +142,7 @@ def _extreme_cells(
 def _flag(
     rule: OutlierRule, batch: pa.RecordBatch, roles: Indices, rows: Indices
 ) -> tuple[Indices, Indices, Vector]:
-    values = _without_codes(rule, batch, rule.checked)
+    values = with_gaps(batch, rule.checked, rule.codes)
     excess = _excess(rule, values)
     places = np.flatnonzero((roles <= RowRole.TEST) & excess.any(axis=0))
     worst = excess[:, places].argmax(axis=0)

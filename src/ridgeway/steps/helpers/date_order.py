@@ -1,5 +1,6 @@
 """Finding the date that a table's rows are in order of."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -22,15 +23,20 @@ _MANY_STEPS = 12
 _HEAD = 50_000
 
 
-def usable_dates(table: Table) -> dict[str, int]:
-    """Return the date columns that a time split could cut, with how many dates each has."""
+def usable_dates(table: Table, test_size: float) -> dict[str, int]:
+    """Return the date columns that a time split could cut, with the most folds that each allows."""
     found = {}
     for column in table.schema.columns:
-        if column.kind == "date" and not column.fault:
-            dates = groups_of(table, column.name)
-            is_filled = dates.present >= (1 - _MOST_BLANK) * table.schema.rows
-            if is_filled and dates.count >= _LEAST_DATES and dates.rows.max() <= dates.present / 2:
-                found[column.name] = dates.count
+        if column.kind != "date" or column.fault:
+            continue
+        dates = groups_of(table, column.name, column.name)
+        if dates.count < _LEAST_DATES or dates.present < (1 - _MOST_BLANK) * table.schema.rows:
+            continue
+        ends = np.cumsum(dates.rows[np.argsort(dates.low)])
+        # Forward folds take one more date than there are folds.
+        folds = int(np.count_nonzero(ends <= ends[-1] - math.ceil(ends[-1] * test_size))) - 1
+        if folds >= 2 and dates.rows.max() <= ends[-1] / 2:
+            found[column.name] = folds
     return found
 
 

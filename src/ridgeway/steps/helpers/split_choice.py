@@ -1,6 +1,5 @@
 """What `split.method: auto` means for a table, and the question that a split's test answers."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -36,7 +35,7 @@ def choose_split(table: Table, given: SplitSettings) -> SplitChoice:
     if given.column is not None:
         return SplitChoice(stable)
 
-    dates = usable_dates(table)
+    dates = usable_dates(table, given.test_size)
     time = ordering_date(table, list(dates))
     roles = table.schema.roles
     # An ID that is a feature stands for levels, such as stores, that new rows will share.
@@ -53,9 +52,7 @@ def choose_split(table: Table, given: SplitSettings) -> SplitChoice:
             if (time := next(followed, None)) is None:
                 return SplitChoice(replace(stable, column=name), ids[name])
     if time:
-        # Forward folds take one more date than there are folds.
-        most = dates[time] - math.ceil(dates[time] * given.test_size) - 1
-        folds = given.folds and max(2, min(given.folds, most))
+        folds = given.folds and min(given.folds, dates[time])
         return SplitChoice(replace(given, method="time", column=time, folds=folds))
     keys = [
         name for name, own in ids.items() if not own.repeats and own.present > table.schema.rows / 2
