@@ -124,6 +124,11 @@ def _parser() -> argparse.ArgumentParser:
 
     export = command(_export)
     export.add_argument("--to", required=True, choices=["sql", "spreadsheet"])
+    export.add_argument(
+        "--dialect",
+        choices=["sqlite", "duckdb", "postgres", "mysql", "bigquery", "snowflake"],
+        help="the database for --to sql (default: standard SQL, with SQLite's dates)",
+    )
     export.add_argument("-o", "--output", type=Path, help="default: print SQL, or write model.xlsx")
     export.add_argument("--model", help=_MODEL_HELP)
     export.add_argument("--rows", type=int, default=100, help="rows of formulas (default: 100)")
@@ -225,6 +230,8 @@ def _export(options: argparse.Namespace) -> None:
 
     path, output = _model_path(options.model), options.output
     suffix = ".sql" if options.to == "sql" else ".xlsx"
+    if options.dialect and options.to != "sql":
+        raise UserError("--dialect is for SQL.\nLeave it out, or use --to sql.")
     if output is not None:
         _protect(output, path)
         if output.suffix.lower() != suffix:
@@ -233,7 +240,7 @@ def _export(options: argparse.Namespace) -> None:
     if units := [f"{quoted(name)} ({unit})" for name, unit in model.encoding.units.items()]:
         say(f"Give these as bare numbers, with 5% as 0.05: {listed(units)}.", file=sys.stderr)
     if options.to == "sql":
-        content = to_sql(model).encode()
+        content = to_sql(model, options.dialect).encode()
         if output is None:
             # A pipe gets the exact text; a terminal must not be steered by a level's name.
             if sys.stdout.isatty():

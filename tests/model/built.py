@@ -113,3 +113,17 @@ def _with_limits(model, case):
     if case in ("log", "sqrt"):
         changes |= {"coef": model.coef / 80, "smearing": 1.3, "target_scale": case}
     return replace(model, **changes, log_target=case == "log")
+
+
+@cache
+def dates_as_numbers(form):
+    """Return a table whose dates are numbers of this form, and a model of it."""
+    frame = TRAINING[[AREA, "sold", "y"]].rename(columns={"sold": "date"})
+    since = frame.date - pd.Timestamp("1899-12-30" if form == "serial" else "1970-01-01")
+    if form in ("serial", "seconds"):
+        frame["date"] = since / pd.Timedelta(1, "D" if form == "serial" else "s")
+    else:
+        frame["date"] = frame.date.dt.strftime("%Y%m%d%H%M%S").str[: len(form)].astype(float)
+    model = quick_fit(frame, split={"method": "stable"}).models["ridge"]
+    assert model.encoding.dates == ("date",)
+    return frame, model

@@ -138,11 +138,3 @@ class Encoding:
         """Return the blocks of indicators, each (indicators, rows)."""
         pairs = zip(self.categories, rows.codes, strict=True)
         return [*(kind.indicators(codes) for kind, codes in pairs), self.flags(rows)]
-
-    def split_coefficients(self, coef: Vector) -> tuple[Vector, list[Vector], Vector]:
-        """Return the coefficients of the numeric terms, each category's effects, and the flags'."""
-        sizes = [len(kind.shares) for kind in self.categories]
-        numeric = len(coef) - sum(sizes) - len(self.flagged)
-        products, *levels, flags = np.split(coef, np.cumsum([numeric, *sizes]))
-        effects = [kind.effects(own) for kind, own in zip(self.categories, levels, strict=True)]
-        return products, effects, flags

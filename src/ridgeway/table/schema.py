@@ -8,6 +8,7 @@ from ridgeway.runtime.records import record
 from ridgeway.settings.data import Reading
 
 Kind: TypeAlias = Literal["number", "boolean", "date", "text"]
+DateForm: TypeAlias = Literal["serial", "seconds", "yyyymm", "yyyymmdd", "yyyymmddhhmmss"]
 
 TRUE, FALSE = ("true", "t", "yes", "y", "1"), ("false", "f", "no", "n", "0")
 
@@ -32,6 +33,8 @@ class Habits(Reading):
     spellings: dict[str, str] = field(default_factory=dict)
     # The features in the table's order, which an array without names is taken to follow.
     order: tuple[str, ...] = ()
+    # For each column whose dates are numbers, such as 20240131, the form. Exports need it.
+    number_dates: dict[str, DateForm] = field(default_factory=dict)
 
 
 NEW_HABITS = Habits(local_clock=True, missing_by_value=True)

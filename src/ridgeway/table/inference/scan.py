@@ -17,6 +17,7 @@ from ridgeway.table.inference.column_uses import needs_distinct_values
 from ridgeway.table.inference.name_hints import hint_of
 from ridgeway.table.inference.profile import Profile, profile_of
 from ridgeway.table.parsing.cells import Cells, cells_of, with_day_numbers
+from ridgeway.table.parsing.day_numbers import form_of
 from ridgeway.table.parsing.type_counts import TypeCounts
 from ridgeway.table.parsing.typed_rows import typed_rows
 from ridgeway.table.schema import NEW_HABITS, Column, Fault, Habits
@@ -208,4 +209,9 @@ def _habits(
         date_order="dmy" if "dmy" in proved else "mdy" if "mdy" in proved else reading.date_order,
         missing=reading.missing,
         abbreviated=tuple(column.name for column in columns if column.is_abbreviated),
+        number_dates={
+            column.name: form_of(float(found.day_number[0]))
+            for column, found in zip(columns, type_counts, strict=True)
+            if column.kind == "date" and found.day_number
+        },
     )

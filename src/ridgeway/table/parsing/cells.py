@@ -233,6 +233,11 @@ class _DayNumbers:
             row = int(np.argmax(is_date))
             found.day_number = f"{self._numbers[row]:.15g}", str(self._dates[row])[:10]
         has_text = not found.reads_all(".")
+        if not has_text:  # A column of floats counts its NaNs as present.
+            found.present = int(self._is_number.sum())
+            found.readable = {
+                style: min(own, found.present) for style, own in found.readable.items()
+            }
         for order in ORDERS:
             found.readable[order] = found.reads(order) + int(is_date.sum())
             found.first_unreadable.pop(order, None)

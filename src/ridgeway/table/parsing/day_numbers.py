@@ -5,9 +5,10 @@ import numpy as np
 from ridgeway.numerics.arrays import Vector
 from ridgeway.table.arrow import MICROSECONDS_A_DAY
 from ridgeway.table.parsing.dates import Instants, instants_of
+from ridgeway.table.schema import DateForm
 
 # A spreadsheet counts days from the end of 1899. These are 1927 and 2064.
-FIRST_SERIAL, LAST_SERIAL, _SERIAL_OF_1970 = 10_000, 60_000, 25_569
+FIRST_SERIAL, LAST_SERIAL, SERIAL_OF_1970 = 10_000, 60_000, 25_569
 _FIRST_YEAR, _LAST_YEAR = 1800, 2100
 # 2001 to 2039.
 _FIRST_SECOND, _LAST_SECOND = 1e9, 2.2e9
@@ -29,6 +30,15 @@ def dates_of_numbers(values: Vector, with_serials: bool) -> Instants:
     dates[is_unix] = (values[is_unix] * 1e6).astype(np.int64).view("datetime64[us]")
     is_serial = (values >= FIRST_SERIAL) & (values < LAST_SERIAL) & with_serials
     # A fraction of a day is rounded to the second, or 09:00 would come out as 08:59:59.99.
-    ticks = np.round((values[is_serial] - _SERIAL_OF_1970) * MICROSECONDS_A_DAY, -6)
+    ticks = np.round((values[is_serial] - SERIAL_OF_1970) * MICROSECONDS_A_DAY, -6)
     dates[is_serial] = ticks.astype(np.int64).view("datetime64[us]")
     return dates
+
+
+def form_of(number: float) -> DateForm:
+    """Return how a number that is a date spells it."""
+    if number < LAST_SERIAL:
+        return "serial"
+    if _FIRST_SECOND <= number < _LAST_SECOND:
+        return "seconds"
+    return "yyyymm" if number < 1e6 else "yyyymmdd" if number < 1e8 else "yyyymmddhhmmss"
