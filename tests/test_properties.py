@@ -1,16 +1,22 @@
-"""Invariances, and that no input ends in a traceback. HYPOTHESIS_PROFILE=long runs more."""
+"""Valid tables give the right answer however they are written. HYPOTHESIS_PROFILE=long runs more.
+
+The last tests spoil a table, params or a model file, and ask for a message rather than a traceback.
+"""
 
 import json
 import math
-from contextlib import suppress
+import re
+from contextlib import contextmanager
 from dataclasses import fields
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.preprocessing import PolynomialFeatures
 
@@ -20,8 +26,13 @@ from ridgeway.export.sql import to_sql
 from ridgeway.runtime.records import to_json
 from ridgeway.settings.parse import load_yaml, parse_settings
 from ridgeway.settings.sections import Settings
-from tests.support import QUICK, leaves, mixed_table, numeric_table, quick_fit
+from tests.support import QUICK, leaves, mixed_table, numeric_table, quick_fit, read
+from tests.table.spellings import TOWNS, spellings, true_table
 
+# Shares of the profile's examples, for tests that fit models or read whole files.
+few = settings(max_examples=settings().max_examples // 8)
+some = settings(max_examples=settings().max_examples // 2)
+sizes = st.integers(15, 60)
 seeds = st.integers(0, 10**6)
 degrees = st.sampled_from([[1], [2], [1, 2]])
 MIXED = mixed_table(60)
@@ -31,6 +42,71 @@ STORED = json.loads(to_json(quick_fit(MIXED, transform={"degrees": [2]}).models[
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("properties")
+
+
+@some
+@given(seeds, sizes, spellings)
+def test_a_text_file_gives_back_its_values(folder, seed, rows, spelling):
+    truth = true_table(seed, rows)
+    lines, skipped = spelling.lines(truth, spelling.cells(truth))
+    frame, schema, _ = read(spelling.write(lines, folder))
+    pd.testing.assert_frame_equal(frame, truth, rtol=1e-14)
+    assert (schema.skipped, schema.roles.left_out) == (skipped, {})
+
+
+@some
+@given(
+    seeds, sizes, spellings, st.sampled_from([pd.DataFrame, pa.table, pl.from_pandas]), st.data()
+)
+def test_partitions_of_any_size_give_back_the_values(seed, rows, spelling, convert, data):
+    truth = true_table(seed, rows)
+    # The row that settles the doubts may come in any partition.
+    order = np.roll(np.arange(rows), data.draw(st.integers(0, rows)))
+    truth = truth.iloc[order].reset_index(drop=True)
+    text = pd.DataFrame(spelling.cells(truth), columns=truth.columns)
+    size = data.draw(st.integers(8, 30))
+    with patch("ridgeway.table.sources.frame.rows_per_partition", lambda _: size):
+        for table in (truth, text):
+            pd.testing.assert_frame_equal(read(convert(table))[0], truth, rtol=1e-14)
+
+
+@some
+@given(
+    seeds, sizes, spellings, st.sampled_from(["amount", "share", "took", "date", "y"]), st.data()
+)
+def test_one_bad_cell_is_named_with_its_line(folder, seed, rows, spelling, name, data):
+    truth = true_table(seed, rows)
+    cells = spelling.cells(truth)
+    spoilt = cells[data.draw(st.integers(1, rows - 1))]
+    spoilt[truth.columns.get_loc(name)] = "about 5"
+    spelling.total_at = "" if name == "y" else spelling.total_at
+    lines, _ = spelling.lines(truth, cells)
+    with pytest.raises(
+        UserError, match=f"line {lines.index(spoilt) + 1}: '{name}' holds 'about 5'"
+    ):
+        read(spelling.write(lines, folder), features=list(truth)[:-1])
+
+
+def exact_target(frame):
+    town = frame.town.map({name: 3.0 * place for place, name in enumerate(TOWNS)})
+    days = (frame.date - pd.Timestamp("2000")).dt.days
+    return (
+        town + frame.amount / 1e5 + 20 * frame.share + frame.took / 1e4 + 7 * frame.ok + days / 1e3
+    )
+
+
+@few
+@given(seeds, spellings, spellings)
+def test_an_exact_equation_is_found_and_applied_in_any_spelling(folder, seed, trained, asked):
+    truth, new = (true_table(seed + n, 120).fillna({"amount": 1.5}) for n in (0, 1))
+    cells = [
+        [*row[:-1], trained.number(y, 9)]
+        for row, y in zip(trained.cells(truth), exact_target(truth), strict=True)
+    ]
+    result = quick_fit(trained.write([list(truth), *cells], folder), outliers={"z": None})
+    model, expected = result.models["linear"], pytest.approx(exact_target(new).to_numpy(), abs=1e-5)
+    assert model.predict(asked.write([list(new), *asked.cells(new)], folder)) == expected
+    assert model.predict(new) == expected
 
 
 def outcome(table, frame, degrees):
@@ -47,6 +123,7 @@ def outcome(table, frame, degrees):
     return np.concatenate([errors, *(model.predict(train) for model in result.models.values())])
 
 
+@few
 @given(seeds, degrees, st.integers(1, 60))
 def test_batch_size_plays_no_part(seed, degrees, size):
     frame = mixed_table(130, seed)
@@ -55,6 +132,7 @@ def test_batch_size_plays_no_part(seed, degrees, size):
         assert outcome(frame, frame, degrees) == pytest.approx(expected, rel=1e-7)
 
 
+@few
 @given(seeds, degrees, st.sets(st.integers(0, 130), max_size=4))
 def test_partitioning_plays_no_part(tmp_path_factory, seed, degrees, cuts):
     frame, parts = mixed_table(130, seed), tmp_path_factory.mktemp("parts")
@@ -63,6 +141,7 @@ def test_partitioning_plays_no_part(tmp_path_factory, seed, degrees, cuts):
     assert outcome(parts, frame, degrees) == pytest.approx(outcome(frame, frame, degrees), rel=1e-7)
 
 
+@few
 @given(seeds, degrees, st.permutations(list(MIXED)), st.integers(-9, 9), st.floats(-1e4, 1e4))
 def test_column_order_and_units_play_no_part(seed, degrees, order, power, offset):
     frame = mixed_table(130, seed)
@@ -70,6 +149,7 @@ def test_column_order_and_units_play_no_part(seed, degrees, order, power, offset
     assert outcome(other, other, degrees) == pytest.approx(outcome(frame, frame, degrees), rel=1e-7)
 
 
+@few
 @given(seeds, degrees, st.sampled_from(["identity", "log"]))
 def test_a_saved_model_predicts_as_the_fitted_one(folder, seed, degrees, target):
     result = quick_fit(mixed_table(60, seed), transform={"degrees": degrees, "target": target})
@@ -79,6 +159,7 @@ def test_a_saved_model_predicts_as_the_fitted_one(folder, seed, degrees, target)
     )
 
 
+@few
 @given(seeds, st.integers(1, 4), st.integers(1, 3), st.floats(0.1, 10), st.floats(-5, 5))
 def test_the_equation_in_original_units_predicts_as_the_model(seed, columns, degree, scale, shift):
     frame = (numeric_table(80, columns, seed) + shift) * scale
@@ -92,8 +173,17 @@ def test_the_equation_in_original_units_predicts_as_the_model(seed, columns, deg
         )
 
 
+@contextmanager
+def or_a_message():
+    """Accept a UserError that has a finding, then a remedy on a line of its own."""
+    try:
+        yield
+    except UserError as error:
+        assert re.fullmatch(r"(?s).{10,}\n.{10,}", str(error))
+
+
 def assert_answer_or_message(table, folder, **sections):
-    with suppress(UserError):
+    with or_a_message():
         result = fit(table, "y", **sections)
         assert all(isinstance(v, str) or math.isfinite(v) for v in leaves(result.metrics).values())
         result.write_report(folder / "report.html")
@@ -178,6 +268,7 @@ variations = st.fixed_dictionaries(
 )
 
 
+@some
 @given(tables(), variations, st.sampled_from([None, ",", ";"]))
 def test_any_table_gives_an_answer_or_a_message(folder, table, sections, separator):
     if separator:
@@ -238,7 +329,7 @@ def test_any_params_give_an_answer_or_a_message(folder, changes):
 
 @given(st.text("dat:[]{}-&*!?|>'\"\n #<x1", max_size=30))
 def test_any_yaml_gives_settings_or_a_message(text):
-    with suppress(UserError):
+    with or_a_message():
         loaded = load_yaml(f"data: {{path: t, target: y}}\nsplit: {text}".encode(), "params.yaml")
         assert parse_settings(loaded, "params.yaml").data.target
 
@@ -257,7 +348,7 @@ def test_any_model_file_predicts_or_gives_a_message(folder, data):
         parent = parent[key]
     parent[key] = data.draw(values)
     (folder / "changed.json").write_text(json.dumps(stored))
-    with suppress(UserError):
+    with or_a_message():
         model = load_model(folder / "changed.json")
         assert to_sql(model) and to_workbook(model, 1)
         assert np.isfinite(model.predict(MIXED)).all()

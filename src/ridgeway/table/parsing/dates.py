@@ -35,7 +35,7 @@ def parse_dates(folded: pa.Array) -> tuple[dict[str, Instants], Vector]:
     Also returns each cell's offset from UTC, in seconds. A spelling that leaves no doubt gives the
     same date under every order. `folded` is trimmed, lower-case NFKC text.
     """
-    # The full pattern takes a millisecond to compile, and most text plainly has no date.
+    # The full pattern is slow, and most text plainly has no date.
     if not pc.any(pc.match_substring_regex(folded, _MAY_BE_DATE)).as_py():
         no_dates = np.full(len(folded), "NaT", "datetime64[us]")
         return dict.fromkeys(ORDERS, no_dates), np.zeros(len(folded))

@@ -21,6 +21,8 @@ _PARTS = (
     rf"(?P<inner>[{_MINUS}(])?(?P<digits>\d(?:[\d.,'’ ]*[\d.])?|[.,]\d+)(?P<power>e[-+]?\d+)?"
     r" ?(?P<after>[\p{Sc}%°\pL][\p{Sc}%°\pL/. ]*[23]?)?(?P<minus>-)?(?P<close>\))?$"
 )
+# The class of all letters is what takes the time to compile.
+_ASCII_PARTS = _PARTS.replace(r"\pL", "a-z")
 _MAY_BE_NUMBER = rf"^[^a-z]*(\d|inf|[^ -~]|\$|[a-z]{{1,2}}[^ -#%-~]|{_CURRENCY_CODES})"
 # Groups of two are India's; the last group always has three digits.
 _GROUPED = r"[1-9]\d{{0,2}}(?:[{other} '’]\d{{2,3}})*[{other} '’]\d{{3}}"
@@ -41,12 +43,13 @@ def parse_numbers(folded: pa.Array) -> tuple[dict[str, Vector], pa.Array]:
 
     `folded` is trimmed, lower-case NFKC text.
     """
-    # The full pattern takes milliseconds to compile, and most text plainly has no number.
+    # The full pattern is slow to compile, and most text plainly has no number.
     if not pc.any(pc.match_substring_regex(folded, _MAY_BE_NUMBER)).as_py():
         return {mark: np.full(len(folded), np.nan) for mark in MARKS}, folded
     # Accounting formats show zero as a dash beside the currency.
     folded = pc.replace_substring_regex(folded, r"^(\p{Sc}) *-$|^- *(\p{Sc})$", r"\1\2 0")
-    matched = pc.extract_regex(folded, _PARTS)
+    is_ascii = pc.all(pc.string_is_ascii(folded)).as_py()
+    matched = pc.extract_regex(folded, _ASCII_PARTS if is_ascii else _PARTS)
     part = {
         field.name: column.fill_null("")
         for field, column in zip(matched.type, matched.flatten(), strict=True)

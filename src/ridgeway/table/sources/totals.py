@@ -5,8 +5,8 @@ import numpy as np
 from ridgeway.numerics.arrays import Indices, Mask, Matrix
 
 LABEL = (
-    r"(?i)(^|[^\pL])((sub|grand)?totals?|totale|sum|summe|zwischensumme|gesamt\pL*|insgesamt"
-    r"|ergebnis|overall|average|mean)($|[^\pL])|^\s*all\b|計\s*$|^\s*(総数|全国|平均)"
+    r"(?i)(^|[^a-z])((sub|grand)?totals?|totale|sum|summe|zwischensumme|gesamt[a-z]*|insgesamt"
+    r"|ergebnis|overall|average|mean)($|[^a-z])|^\s*all\b|計\s*$|^\s*(総数|全国|平均)"
 )
 # Totals of totals are found from the inside out.
 _LEVELS = 4
