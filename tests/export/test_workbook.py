@@ -20,7 +20,7 @@ FORMS = ["serial", "seconds", "yyyymm", "yyyymmdd", "yyyymmddhhmmss"]
 PADDED = NEW[:4].assign(
     **{TOWN: ["\tBay", "cove\u00a0", "#N/A", " "], AGE: ["n/a", "-999", " ", "12"]},
     tag=[" two  spaces ", "two   spaces", "two spaces  ", "[red]x!"],
-    zone=["20", "abroad", "None", None],
+    zone=["20", "abroad", 35.0, None],
 )
 
 
