@@ -1,12 +1,18 @@
 import json
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pandas as pd
 import pytest
 
 from ridgeway.api import UserError, load_model, save_model
+from ridgeway.export.sql import to_sql
 from ridgeway.settings.parse import load_yaml, parse_settings
+from tests.export.databases import in_sqlite
+from tests.model.built import built
 from tests.support import mixed_table, quick_fit
 
 STORED = Path(__file__).with_name("format_1")
@@ -32,6 +38,83 @@ def test_files_of_format_1_still_open():
     )
     settings = parse_settings(load_yaml((STORED / "params.yaml").read_bytes(), ""), "")
     assert settings.data.categorical == ("zone",) and settings.transform.target == "log"
+
+
+@pytest.mark.parametrize("name", ["quadratic", "log_by_time"])
+def test_format_1_gives_what_it_gave_and_can_be_saved_and_exported(name, tmp_path):
+    """Between them: dates with offsets, pooled and numeric levels, clipping, a marker and a log."""
+    rows, model = pd.read_csv(STORED / f"{name}.csv"), load_model(STORED / f"{name}.json")
+    save_model(model, tmp_path / "again.json")
+    ends = ["prediction", "lower", "upper"]
+    for own in (model, load_model(tmp_path / "again.json")):
+        found = own.predict_frame(STORED / f"{name}.csv", level=0.8)
+        assert found[ends].to_numpy() == pytest.approx(rows[ends].to_numpy(), rel=1e-12)
+    assert in_sqlite(rows, to_sql(model)) == pytest.approx(model.predict(rows), rel=1e-10)
+
+
+def places(value, path=()):
+    """Yield the path of each key, and of the first and last entry of each list."""
+    yield path
+    if isinstance(value, dict | list) and value:
+        for key in value if isinstance(value, dict) else {0, len(value) - 1}:
+            yield from places(value[key], (*path, key))
+
+
+def damages(value):
+    if isinstance(value, list):
+        return [value[1:], value + value[-1:], value[::-1], [value], []]
+    if isinstance(value, bool):
+        return [not value]
+    return [-1, 0, 10**6] if isinstance(value, int | float) else [None, "x"]
+
+
+def test_any_one_damaged_value_is_a_message_or_leaves_a_model_that_works(tmp_path):
+    path = tmp_path / "model.json"
+    save_model(built("log"), path)
+    stored, rows = msgspec.json.decode(path.read_bytes()), built("log").profile_source.rows
+    rows, refused = rows.take(np.arange(20)), 0
+    for *parents, key in list(places(stored))[1:]:
+        holder = reduce(getitem, parents, stored)
+        sound = holder[key]
+        for holder[key] in damages(sound):
+            path.write_bytes(msgspec.json.encode(stored))
+            try:
+                model = load_model(path)
+            except UserError:
+                refused += 1
+                continue
+            found = model.predict_intervals(rows, 0.005)
+            assert np.isfinite(found).all() and (found.lower <= found.upper).all(), (parents, key)
+            if model.has_profile:
+                assert np.isfinite(model.explain_rows(rows).parts).all(), (parents, key)
+        holder[key] = sound
+    assert refused > 300
+
+
+@pytest.mark.parametrize(
+    ("place", "damage", "key"),
+    [
+        (("effect_terms", "curves", 0, "axes", 0, "knots"), lambda own: own[::-1], "knots"),
+        (("effect_terms", "curves", 0, "axes", 0, "centre"), lambda own: own[:1], "knots"),
+        (("effect_terms", "curves", 0, "axes", 0, "index"), lambda own: own - 4, "index"),
+        (("effect_terms", "interactions", 1, "axes", 0, "level_count"), lambda own: 9, "level_c"),
+        (("effect_terms", "products", 0, "pairs", 0), lambda own: [0, 0], "pairs"),
+        (("limits", "bounds"), lambda own: own[::-1], "bounds"),
+        (("limits", "time", 0), lambda own: -1, "time"),
+        (("target_scale",), lambda own: "identity", "target_scale"),
+        (("profile", "columns"), lambda own: own[::-1], "profile"),
+        (("encoding", "categories", 0, "shares", 0), lambda own: 5, "shares"),
+    ],
+)
+def test_damage_that_would_only_change_the_numbers_is_refused(tmp_path, place, damage, key):
+    path = tmp_path / "model.json"
+    save_model(built("log"), path)
+    stored = json.loads(path.read_text())
+    holder = reduce(getitem, place[:-1], stored)
+    holder[place[-1]] = damage(holder[place[-1]])
+    path.write_text(json.dumps(stored))
+    with pytest.raises(UserError, match=f"damaged.*`{key}"):
+        load_model(path)
 
 
 @pytest.mark.parametrize(
