@@ -56,6 +56,19 @@ stages:
       - data/work/sample.parquet
       - data/work/data_findings.json
 
+  find_effects:
+    cmd: python -m stages.find_effects
+    deps:
+      - stages/find_effects.py
+      - src/ridgeway
+      - requirements.txt
+      - data/work/row_counts.json
+      - data/work/scaler.json
+      - data/work/sample.parquet
+    params: [effects]
+    outs:
+      - data/work/effects.json
+
   transform:
     cmd: python -m stages.transform
     deps:
@@ -67,6 +80,7 @@ stages:
       - data/work/split.parquet
       - data/work/row_counts.json
       - data/work/scaler.json
+      - data/work/effects.json
     outs:
       - data/work/summaries.parquet
 
@@ -77,6 +91,7 @@ stages:
       - src/ridgeway
       - requirements.txt
       - data/work/scaler.json
+      - data/work/effects.json
       - data/work/summaries.parquet
     params: [ridge]
     outs:
@@ -91,6 +106,7 @@ stages:
       - src/ridgeway
       - requirements.txt
       - data/work/scaler.json
+      - data/work/effects.json
       - data/work/summaries.parquet
       - data/work/sample.parquet
       - data/work/ridge_sweeps.json
@@ -133,6 +149,7 @@ stages:
       - data/work/split.parquet
       - data/work/row_counts.json
       - data/work/scaler.json
+      - data/work/effects.json
       - data/work/summaries.parquet
       - data/work/sample.parquet
     params: [lasso, select]
@@ -163,12 +180,40 @@ stages:
       - data/results/models/lasso.json
       - data/results/models/elastic_net.json
       - data/work/data_findings.json
+    params: [select]
     outs:
       - data/results/models/best.json
       - data/results/findings.json
     metrics:
       - metrics/best.json: {cache: false}
       - metrics/blocks.json: {cache: false}
+
+  final_summary:
+    cmd: python -m stages.final_summary
+    deps:
+      - stages/final_summary.py
+      - src/ridgeway
+      - requirements.txt
+      - ${data.path}
+      - data/work/table.parquet
+      - data/work/split.parquet
+      - data/work/row_counts.json
+      - data/work/scaler.json
+      - data/work/effects.json
+    params: [outliers, transform]
+    outs:
+      - data/work/final_summary.parquet
+
+  final_fit:
+    cmd: python -m stages.final_fit
+    deps:
+      - stages/final_fit.py
+      - src/ridgeway
+      - requirements.txt
+      - data/work/final_summary.parquet
+      - data/results/models/best.json
+    outs:
+      - data/results/models/final.json
 
   report:
     cmd: python -m stages.report

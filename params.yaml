@@ -54,8 +54,15 @@ transform:
   # From degree 2, hold inputs between this training quantile and its opposite.
   # 0 is the training range, and null turns it off.
   clip: 0.0
-  # identity or log.
+  # The scale to fit the target on: identity, sqrt, log or auto.
   target: identity
+
+# Curves and interactions are the default. Set transform.degrees and transform.target to auto for them.
+effects:
+  # auto, or a list of columns.
+  curves: auto
+  # auto, or a list such as [[rm, lstat]].
+  interactions: auto
 
 ridge:
   # A list, {min: 0.01, max: 1000, count: 50} on a log scale, or auto.

@@ -28,8 +28,9 @@ def ridgeway(x, y, fold, degree):
 
 def ridgeway_lasso(x, y, fold, degree):
     """From the training rows to the chosen alpha, scaling and summaries included."""
-    from ridgeway.numerics.folds import Folds
+    from ridgeway.numerics.candidate import Candidate
     from ridgeway.numerics.lasso import stalls_expected
+    from ridgeway.numerics.polynomial_folds import PolynomialFolds
     from ridgeway.numerics.summary import Basis, summarise
     from ridgeway.steps.lasso import sweep_lasso
 
@@ -38,7 +39,9 @@ def ridgeway_lasso(x, y, fold, degree):
     @stalls_expected()
     def search():
         summaries = [summarise(variables.compress(fold == k, axis=1), basis) for k in range(5)]
-        swept, _ = sweep_lasso(Folds([summaries], "rotating"), degree, 1.0, "auto")
+        swept, _ = sweep_lasso(
+            PolynomialFolds([summaries], "rotating"), Candidate(degree), 1.0, "auto"
+        )
         return swept.score(swept.pick("best")).rmse
 
     return search

@@ -23,8 +23,9 @@ import yaml
 from benchmarks import plain_pipeline
 from benchmarks.data import generate
 from benchmarks.timing import Timing, timed
-from ridgeway.numerics.folds import Folds
+from ridgeway.numerics.candidate import Candidate
 from ridgeway.numerics.lasso import lasso_path, stalls_expected
+from ridgeway.numerics.polynomial_folds import PolynomialFolds
 from ridgeway.numerics.summary import Basis, summarise
 from ridgeway.numerics.sweep import sweep
 from ridgeway.settings.parse import as_text, parse_settings
@@ -125,16 +126,16 @@ def exact(folder: Path) -> None:
             variables, fold = np.vstack([table["x"].T, table["y"]]), table["fold"]
         summaries = [summarise(variables[:, fold == k], Basis(columns, degree)) for k in range(5)]
         for ratio in (1.0, 0.5):
-            gap = gap_to_exact(Folds([summaries], "rotating"), degree, ratio)
+            gap = gap_to_exact(PolynomialFolds([summaries], "rotating"), degree, ratio)
             row(f"{rows:,} × {columns:,}", ratio, f"{gap:.4%}")
 
 
 @stalls_expected()
-def gap_to_exact(folds: Folds, degree: int, ratio: float) -> float:
+def gap_to_exact(folds: PolynomialFolds, degree: int, ratio: float) -> float:
     def solve(problem, alphas, _):
         return lasso_path(problem, alphas, ratio, exact=True)
 
-    swept, _ = sweep_lasso(folds, degree, ratio, "auto")
+    swept, _ = sweep_lasso(folds, Candidate(degree), ratio, "auto")
     solved, _ = sweep(folds, degree, ratio, swept.alphas, solve, widen=False)
     return max(
         abs(swept.score(i).rmse / solved.score(i).rmse - 1) for i in range(len(swept.alphas))

@@ -7,4 +7,4 @@ from ridgeway.steps.transform import transform
 
 with stage("transform") as run:
     transform(run)
-    say(*console.terms(run.preprocessor))
+    say(*console.terms(run.preprocessor, run.effects))

@@ -112,6 +112,11 @@ def terms_of(model, frame):
     return PolynomialFeatures(model.degree, include_bias=False).fit_transform(scaled)
 
 
+def scored(result):
+    """Return the models that the test rows scored, and so never taught."""
+    return {name: result.models[name] for name in result.models if name != "final"}
+
+
 def findings(result):
     return {finding.kind: finding.text for finding in result.findings}
 

@@ -1,7 +1,7 @@
 """Ridgeway in one process, without DVC. It calls the same steps as the stages."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -18,6 +18,9 @@ from ridgeway.runtime.errors import UserError
 from ridgeway.runtime.files import write_bytes
 from ridgeway.settings.parse import as_text, parse_settings
 from ridgeway.steps.choose_model import choose_model
+from ridgeway.steps.final_fit import final_fit
+from ridgeway.steps.final_summary import final_summary
+from ridgeway.steps.find_effects import find_effects
 from ridgeway.steps.fit_scaler import fit_scaler
 from ridgeway.steps.helpers import metrics
 from ridgeway.steps.helpers.findings import Finding
@@ -40,6 +43,7 @@ _STEPS = (
     remove_outliers,
     split,
     fit_scaler,
+    find_effects,
     transform,
     ridge_sweep,
     select,
@@ -49,11 +53,42 @@ _STEPS = (
 )
 
 
+class _Models(Mapping[str, Model]):
+    """A run's models by name. 'final' is fitted when it is first asked for."""
+
+    def __init__(self, run: Run) -> None:
+        families = run.ridge.models | run.lasso.models
+        self._known = {str(name): own for name, own in families.items()} | {"best": run.best_model}
+        # Only what the final fit needs is kept: the folds' summaries are large.
+        self._run: Run | None = Run(run.settings)
+        for name in ("table", "split", "preprocessor", "effects", "best_model"):
+            setattr(self._run, name, getattr(run, name))
+
+    def __getitem__(self, name: str) -> Model:
+        if name == "final" and (run := self._run):
+            final_summary(run)
+            final_fit(run)
+            self._known[name], self._run = run.final, None
+        return self._known[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter({**self._known, "final": None})
+
+    def __contains__(self, name: object) -> bool:
+        return name == "final" or name in self._known
+
+    def __len__(self) -> int:
+        return len(list(self))
+
+    def __repr__(self) -> str:
+        return f"<models: {', '.join(self)}>"
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Result:
     # Keyed like the files in metrics/.
     metrics: Mapping[str, Any]
-    # 'best', and each family that was fitted.
+    # Each family that was fitted, the 'best' of them, and 'final': that one fitted to all rows.
     models: Mapping[str, Model]
     findings: tuple[Finding, ...]
     _roles: Indices
@@ -82,11 +117,14 @@ class Result:
 
 def fit(
     table: TableLike,
-    target: str,
+    target: str | int,
     features: Sequence[str] | Literal["auto"] | None = None,
     **sections: Mapping[str, Any],
 ) -> Result:
-    """Fit every family to a pandas frame or a file, and choose among them.
+    """Fit every family to a table, and choose among them.
+
+    The table is a file, a pandas or polars frame, an Arrow table, or a NumPy array, whose columns
+    are named by their positions.
 
     `sections` are those of params.yaml, such as `ridge={"alphas": [1, 10]}`. What is left out
     is as `ridgeway init` would set it. Bad input raises UserError, a kind of ValueError.
@@ -114,8 +152,7 @@ def fit(
         dict(files["best"]),
         run.findings,
     )
-    by_name = {str(family): model for family, model in models.items()} | {"best": models[run.best]}
-    return Result(files, by_name, run.findings, run.split.roles, tuple(remarks), shown)
+    return Result(files, _Models(run), run.findings, run.split.roles, tuple(remarks), shown)
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:

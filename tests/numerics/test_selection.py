@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ridgeway.numerics.intervals import LEVELS, conformal_widths, margin, smearing_factor
+from ridgeway.numerics.intervals import LEVELS, conformal_widths, margin, smearing_terms
 from ridgeway.numerics.selection import Score, finite_errors, pick_alpha, pick_simplest
 
 
@@ -54,4 +54,4 @@ def test_conformal_widths_take_the_right_rank_and_stop_where_the_rows_do():
 
 def test_smearing_gives_the_mean_not_the_geometric_mean():
     logs = np.log([1.0, 100, 1, 100])
-    assert 10 * smearing_factor(logs[None] - np.log(10), np.ones(4)) == pytest.approx(50.5)
+    assert 10 * smearing_terms(logs[None] - np.log(10), np.ones(4)).mean() == pytest.approx(50.5)

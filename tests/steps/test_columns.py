@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 
 from ridgeway.api import UserError, fit
 from ridgeway.runtime.records import to_json
-from tests.support import findings, leaves, mixed_table, numeric_table, quick_fit
+from tests.support import findings, leaves, mixed_table, numeric_table, quick_fit, scored
 
 
 def test_levels_and_gaps_equal_a_design_built_by_hand():
@@ -38,7 +38,7 @@ def test_an_unseen_level_gets_the_average_effect():
     frame["y"] += frame.kind.map({"a": 0, "b": 10, "c": 30})
     result = quick_fit(frame)
     shares = frame.kind[result.roles == "train"].value_counts(normalize=True).sort_index()
-    for model in result.models.values():
+    for model in scored(result).values():
         *known, unseen = model.predict(frame.iloc[[0] * 4].assign(kind=list("abcd")))
         assert unseen == pytest.approx(shares @ known) and abs(unseen - known[0]) > 5
 
@@ -77,7 +77,7 @@ def test_a_column_empty_in_training_keeps_its_place():
     frame = numeric_table()
     frame.insert(1, "late", np.where(quick_fit(frame).roles == "test", frame.y, np.nan))
     result = quick_fit(frame, transform={"degrees": [2]})
-    for model in result.models.values():
+    for model in scored(result).values():
         coef = dict(zip(model.terms, model.coef, strict=True))
         assert not any(value for term, value in coef.items() if "late" in term)
         assert coef["x0"] > 1
@@ -198,7 +198,7 @@ def test_test_rows_teach_nothing(target):
     after = run(frame)
     assert after.metrics["test"]["ridge"]["rmse"] > 100 * before.metrics["test"]["ridge"]["rmse"]
     assert after.metrics["data"] == before.metrics["data"]
-    assert to_json(after.models) == to_json(before.models)
+    assert to_json(scored(after)) == to_json(scored(before))
 
 
 def test_the_expanded_matrix_is_never_whole():

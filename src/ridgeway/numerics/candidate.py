@@ -11,6 +11,8 @@ class Candidate(NamedTuple):
 
     degree: int
     shape: Shape = "polynomial"
+    # Least squares on the target as the user gave it: what effects are compared with.
+    is_baseline: bool = False
 
     @property
     def complexity(self) -> int:

@@ -1,18 +1,16 @@
 """Training sets as unions of fold summaries, each with the folds that it is scored on."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Literal, TypeAlias, TypeVar
+from typing import Any, Generic, Literal, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
-from ridgeway.numerics.arrays import Matrix
-from ridgeway.numerics.moments import pool
-from ridgeway.numerics.problem import CoefPath, Problem, squared_errors
-from ridgeway.numerics.summary import Summary, merge, restandardise
+from ridgeway.numerics.arrays import Matrix, Vector
+from ridgeway.numerics.candidate import Candidate
+from ridgeway.numerics.problem import CoefPath, Fit
 from ridgeway.runtime.parallel import thread_map
-
-R = TypeVar("R")
 
 # rotating: each fold is held out from all the others.
 # forward: each fold after the first is held out from the earlier ones.
@@ -24,78 +22,126 @@ Scheme: TypeAlias = Literal["rotating", "forward", "holdout"]
 _KEEP_TRAINING_BYTES, _KEEP_ALL_BYTES = 400 * 2**20, 100 * 2**20
 
 
-class CVSplit:
+class _Weighted(Protocol):
+    @property
+    def weight(self) -> float: ...
+
+
+class Solvable(Protocol):
+    """What a sweep needs to know of one training set's problem."""
+
+    weight: float
+    terms: int
+    # A coefficient times this is its term's influence.
+    deviations: Vector
+
+    def penalised_part(self, coef: Vector) -> Vector:
+        """Return the penalised coefficients, given those of all the model's terms."""
+
+
+R = TypeVar("R")
+S = TypeVar("S", bound=_Weighted)
+
+
+class CVSplit(ABC, Generic[S]):
     """One training set, and the folds held out from it."""
 
-    def __init__(self, parts: Sequence[Summary], repeat: int, held: dict[int, Summary]) -> None:
-        self._parts, self.repeat, self.held = parts, repeat, held
-        self._problems: dict[int, Problem] = {}
-        self._training: Summary | None = None
-        self._held_factors: list[Matrix] = []
+    def __init__(
+        self, merged: Callable[[], S], repeat: int = 0, held: dict[int, S] | None = None
+    ) -> None:
+        self._merged, self.repeat, self.held = merged, repeat, held or {}
+        self._problems: dict[Candidate, Solvable] = {}
+        self._training: S | None = None
 
     @property
-    def training(self) -> Summary:
+    def training(self) -> S:
+        """The summary of the training set."""
         # Not a cached_property, which before Python 3.12 makes threads take turns.
         if self._training is None:
-            self._training = merge(self._parts)
+            self._training = self._merged()
         return self._training
 
-    def problem(self, degree: int) -> Problem:
-        if degree not in self._problems:
-            self._problems[degree] = Problem(self.training, degree)
-        return self._problems[degree]
+    def problem(self, candidate: Candidate) -> Solvable:
+        """Return the problem of fitting a candidate to the training set."""
+        if candidate not in self._problems:
+            self._problems[candidate] = self._problem(candidate)
+        return self._problems[candidate]
 
     def forget_problems(self) -> None:
-        self._problems, self._held_factors = {}, []
+        """Free the memory that solving took."""
+        self._problems = {}
 
-    def held_errors(self, path: CoefPath, degree: int) -> Matrix:
+    @abstractmethod
+    def _problem(self, candidate: Candidate) -> Solvable: ...
+
+    @abstractmethod
+    def target_deviation(self, candidate: Candidate) -> float:
+        """Return the standard deviation of what the candidate is fitted to."""
+
+    @abstractmethod
+    def training_errors(self, path: CoefPath, candidate: Candidate) -> Vector:
+        """Return each solution's sum of squared errors on the training set."""
+
+    @abstractmethod
+    def held_errors(self, path: CoefPath, candidate: Candidate) -> Matrix:
         """Return the sums of squared errors, shape (held-out folds, alphas)."""
-        if not self._held_factors:
-            moments = self.training.moments
-            self._held_factors = [restandardise(fold, moments) for fold in self.held.values()]
-        terms = self.training.basis.model_terms(degree)
-        return np.array([squared_errors(path, factor, terms) for factor in self._held_factors])
+
+    @abstractmethod
+    def the_mean(self, candidate: Candidate) -> CoefPath:
+        """Return the solution that predicts the training set's mean."""
+
+    @abstractmethod
+    def fit_at(self, path: CoefPath, candidate: Candidate) -> Fit:
+        """Return a path's first solution, in the form that predicts new rows."""
 
 
-class Folds:
+class Folds(ABC, Generic[S]):
     """The summaries of every fold, for each repeat of the rows into folds."""
 
-    def __init__(self, repeats: Sequence[Sequence[Summary]], scheme: Scheme) -> None:
+    def __init__(self, repeats: Sequence[Sequence[S]], scheme: Scheme, split_bytes: int) -> None:
+        """`split_bytes` is the size of a training set's summary."""
         self.repeats, self.scheme = repeats, scheme
-        self.basis = repeats[0][0].basis
         first = repeats[0]
-        self.everything = CVSplit(first, 0, {})
-        self.training = CVSplit(first[:1], 0, {}) if scheme == "holdout" else self.everything
-        width = min(self.basis.size, sum(fold.factor.shape[1] for fold in first))
-        cv_splits = 1 if scheme == "holdout" else len(repeats) * len(first)
-        self._bytes = 8 * self.basis.size * width * cv_splits
+        self.everything = self._cv_split(0, first, 0, [])
+        self.training = self.everything
+        if scheme == "holdout":
+            self.training = self._cv_split(0, first[:1], 0, [])
+        self._bytes = split_bytes * (1 if scheme == "holdout" else len(repeats) * len(first))
+
+    @abstractmethod
+    def _merge(self, parts: Sequence[S]) -> S: ...
+
+    @abstractmethod
+    def _cv_split(
+        self, position: int, parts: Sequence[S], repeat: int, held: Sequence[int]
+    ) -> CVSplit[S]: ...
+
+    @abstractmethod
+    def held_variance(self, candidate: Candidate) -> float:
+        """Return the target's variance over the held-out rows: the denominator of their R²."""
 
     @cached_property
-    def _kept(self) -> list[CVSplit] | None:
+    def _kept(self) -> list[CVSplit[S]] | None:
         return list(self._cv_splits()) if self._bytes <= _KEEP_TRAINING_BYTES else None
 
     @cached_property
-    def held(self) -> list[Sequence[Summary]]:
+    def held(self) -> list[Sequence[S]]:
         """The folds that are ever held out, for each repeat."""
         return [repeat[self.scheme != "rotating" :] for repeat in self.repeats]
 
     @cached_property
     def held_weights(self) -> Matrix:
+        """Their weights, shape (repeats, folds)."""
         return np.array([[fold.weight for fold in repeat] for repeat in self.held])
 
-    @cached_property
-    def held_variance(self) -> float:
-        """The target's variance over the held-out rows: the denominator of their R²."""
-        return float(pool([fold.moments for fold in self.held[0]]).deviation[-1] ** 2)
-
-    def map(self, work: Callable[[int, CVSplit], R], label: str, final: CVSplit) -> list[R]:
+    def map(self, work: Callable[[int, CVSplit[S]], R], label: str, final: CVSplit[S]) -> list[R]:
         """Return `work(position, cv_split)` for `final` and then for every split."""
 
-        def numbered() -> Iterator[tuple[int, CVSplit]]:
+        def numbered() -> Iterator[tuple[int, CVSplit[S]]]:
             yield 0, final
             yield from enumerate(self._kept or self._cv_splits(), start=1)
 
-        def guarded(item: tuple[int, CVSplit]) -> R:
+        def guarded(item: tuple[int, CVSplit[S]]) -> R:
             # A held-out row far outside the training range may overflow; it then never wins.
             with np.errstate(over="ignore", invalid="ignore"):
                 result = work(*item)
@@ -105,30 +151,41 @@ class Folds:
 
         return list(thread_map(guarded, list(numbered()) if self._kept else numbered(), label))
 
-    def _cv_splits(self) -> Iterator[CVSplit]:
+    def _cv_splits(self) -> Iterator[CVSplit[S]]:
+        layout = held_folds(self.scheme, len(self.repeats[0]))
         for repeat, folds in enumerate(self.repeats):
-            if self.scheme == "holdout":
-                yield CVSplit(folds[:1], repeat, dict(enumerate(folds[1:], start=1)))
-            elif self.scheme == "rotating":
-                for fold, others in enumerate(_all_but_each(list(folds), [])):
-                    yield CVSplit(others, repeat, {fold: folds[fold]})
-            else:
-                earlier = [folds[0]]
-                for fold in range(1, len(folds)):
-                    yield CVSplit(earlier, repeat, {fold: folds[fold]})
-                    earlier = [*(earlier if len(earlier) < 8 else [merge(earlier)]), folds[fold]]
+            rotating = self.scheme == "rotating"
+            sets = self._all_but_each(list(folds), []) if rotating else self._earlier(folds)
+            for place, (held, parts) in enumerate(zip(layout, sets, strict=False)):
+                yield self._cv_split(1 + repeat * len(layout) + place, parts, repeat, held)
+
+    def _earlier(self, folds: Sequence[S]) -> Iterator[list[S]]:
+        earlier: list[S] = []
+        for fold in folds[:-1]:
+            earlier = [*(earlier if len(earlier) < 8 else [self._merge(earlier)]), fold]
+            yield earlier
+
+    def _all_but_each(self, folds: list[S], outside: list[S]) -> Iterator[list[S]]:
+        """Yield, for each fold, summaries of all the other rows.
+
+        Subtracting a fold from the total would lose digits. Halving keeps many folds from costing
+        a merge for every pair.
+        """
+        if len(folds) <= 8:
+            for index in range(len(folds)):
+                yield outside + folds[:index] + folds[index + 1 :]
+            return
+        left, right = folds[: len(folds) // 2], folds[len(folds) // 2 :]
+        yield from self._all_but_each(left, [self._merge(outside + right)])
+        yield from self._all_but_each(right, [self._merge(outside + left)])
 
 
-def _all_but_each(folds: list[Summary], outside: list[Summary]) -> Iterator[list[Summary]]:
-    """Yield, for each fold, summaries of all the other rows.
+AnyFolds: TypeAlias = Folds[Any]
+AnySplit: TypeAlias = CVSplit[Any]
 
-    Subtracting a fold from the total would lose digits. Halving keeps many folds from costing
-    a merge for every pair.
-    """
-    if len(folds) <= 8:
-        for index in range(len(folds)):
-            yield outside + folds[:index] + folds[index + 1 :]
-        return
-    left, right = folds[: len(folds) // 2], folds[len(folds) // 2 :]
-    yield from _all_but_each(left, [merge(outside + right)])
-    yield from _all_but_each(right, [merge(outside + left)])
+
+def held_folds(scheme: Scheme, folds: int) -> list[list[int]]:
+    """Return the folds that each split of one repeat holds out."""
+    if scheme == "holdout":
+        return [list(range(1, folds))]
+    return [[fold] for fold in range(scheme == "forward", folds)]

@@ -119,14 +119,15 @@ def interval_scores(lower: Vector, upper: Vector, actual: Vector, level: float) 
     return np.asarray(upper - lower + 2 / (1 - level) * miss)
 
 
-def smearing_factor(log_residuals: Matrix, weights: Vector) -> float:
-    """Return Duan's factor, which turns exp(a prediction of log y) into a prediction of y.
+def smearing_terms(log_residuals: Matrix, weights: Vector) -> Matrix:
+    """Return exp(residual). Its mean, Duan's factor, turns exp(predicted log y) into a predicted y.
 
-    It is the mean of exp(residual), which one wild row could multiply a thousandfold. So the top
-    1% of residuals, or the top row's, are held to about five standard deviations.
+    One wild row could multiply that mean a thousandfold. So the top 1% of residuals, or the top
+    row's, are held to about five standard deviations. Rows of weight 0 play no part.
     """
-    residuals, repeated = log_residuals.ravel(), np.tile(weights, len(log_residuals))
+    residuals, weights = log_residuals[:, weights > 0], weights[weights > 0]
     top = max(0.5, min(0.99, 1 - 2 / as_counts(weights).sum()))
-    middle, high, highest = quantiles(residuals, repeated, np.array([0.5, 0.9, top]))
+    levels, repeated = np.array([0.5, 0.9, top]), np.tile(weights, len(residuals))
+    middle, high, highest = quantiles(residuals.ravel(), repeated, levels)
     ceiling = min(max(middle + 4 * (high - middle), highest), 100)
-    return float(np.average(np.exp(residuals.clip(-100, ceiling)), weights=repeated))
+    return np.asarray(np.exp(log_residuals.clip(-100, ceiling)))

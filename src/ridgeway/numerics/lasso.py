@@ -1,16 +1,12 @@
 """Lasso and elastic net: scikit-learn's coordinate descent on working sets, then a finish."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import numpy as np
 from sklearn import config_context
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import enet_path
 
 from ridgeway.numerics.active_set import finish
 from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector, copies, reciprocal
+from ridgeway.numerics.gram import DenseGram
 from ridgeway.numerics.problem import NEGLIGIBLE, CoefPath, Problem, smaller_gram
 
 # How far the optimality conditions may be off, as a share of the penalty: for a chosen fit,
@@ -25,16 +21,6 @@ _NEARLY_IN = 0.95
 _SWEEPS = 50
 # Coordinate descent that is this far off is a worse start than the previous alpha's solution.
 _STALLED = 0.03
-
-
-@contextmanager
-def stalls_expected() -> Iterator[None]:
-    """Silence scikit-learn's warning about stalls, which are detected and finished here.
-
-    Warning filters are shared by all threads, so enter this before starting any.
-    """
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        yield
 
 
 def zeroing_alpha(problem: Problem, l1_ratio: float) -> float:
@@ -150,7 +136,7 @@ def _solve(
         )
         for index in np.flatnonzero(gaps > tolerance * l1):
             near = coef[index - 1] if index and gaps[index] > _STALLED * l1[index] else coef[index]
-            coef[index] = finish(gram, target, l1[index], l2[index], near, tolerance)
+            coef[index] = finish(DenseGram(gram), target, l1[index], l2[index], near, tolerance)
         # A term that others add up to can be left with a rounding error for a coefficient.
         coef[np.abs(coef) * np.diag(gram) < 1e-11 * l1[:, None]] = 0.0
     return coef, (y - coef @ x) @ problem.x.T

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ridgeway.numerics.arrays import Indices, Matrix, Vector, norms
-from ridgeway.numerics.polynomial import term_count
+from ridgeway.numerics.polynomial import factor_table, term_count
 from ridgeway.numerics.summary import Summary
 from ridgeway.runtime.records import record
 
@@ -72,6 +72,11 @@ class Problem:
             centred_length = norms(block)
 
         is_alive = ~is_free & (centred_length > NEGLIGIBLE * length)
+        if basis.time is not None and products:
+            in_products = (factor_table(basis.inputs, degree)[basis.inputs :] == basis.time).any(
+                axis=1
+            )
+            is_alive[basis.inputs : basis.inputs + products] &= ~in_products
         self._penalised = np.flatnonzero(is_alive[:-1])
         self.x: Matrix = block[:-1] if is_alive[:-1].all() else block[self._penalised]
         self.y: Vector = block[-1] * is_alive[-1]

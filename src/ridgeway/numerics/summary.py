@@ -25,6 +25,8 @@ class Basis:
     carries_unclipped: bool = False
     # Positions among the inputs and then the indicators.
     unpenalized: tuple[int, ...] = ()
+    # An input that has only its straight term, since its powers would explode past its range.
+    time: int | None = None
 
     @property
     def products(self) -> int:

@@ -6,26 +6,29 @@ from typing import TypeAlias
 import numpy as np
 
 from ridgeway.numerics.arrays import Matrix, Vector
-from ridgeway.numerics.folds import CVSplit, Folds
-from ridgeway.numerics.problem import CoefPath, Problem, squared_errors
+from ridgeway.numerics.candidate import Candidate, Shape
+from ridgeway.numerics.folds import AnyFolds, AnySplit, Solvable
+from ridgeway.numerics.problem import CoefPath
 from ridgeway.numerics.selection import Rule, Score, finite_errors, pick_alpha
 from ridgeway.runtime.records import record
 
 AUTO_COUNT = 100
 _WIDENINGS = 2
-_WIDENING_COUNT = 33
+# With effects, a grid is not widened for a smaller gain at its last step than this share.
+_WORTH_WIDENING = 1e-3
 # A squared penalty that shrinks a standardised term by this share.
 _MILD = 1e-3
 
 # Takes a problem, falling alphas, and that problem's solutions at larger alphas, if any.
-Solver: TypeAlias = Callable[[Problem, Vector, CoefPath | None], CoefPath]
+Solver: TypeAlias = Callable[[Solvable, Vector, CoefPath | None], CoefPath]
 
 
 @record
 class Sweep:
-    """How one degree and one kind of penalty score along a grid of rising alphas."""
+    """How one candidate and one kind of penalty score along a grid of rising alphas."""
 
     degree: int
+    shape: Shape
     l1_ratio: float
     alphas: Vector
     squared_errors: Matrix  # (alphas, repeats, folds)
@@ -38,6 +41,11 @@ class Sweep:
     traces: Matrix  # (alphas, traced terms)
     # Whether the largest alpha zeroes every term, so that nothing lies beyond it.
     ends_empty: bool
+
+    @property
+    def candidate(self) -> Candidate:
+        """The terms that were swept."""
+        return Candidate(self.degree, self.shape)
 
     def score(self, index: int) -> Score:
         return Score(self.squared_errors[index], self.weights, self.target_variance)
@@ -55,9 +63,14 @@ class Sweep:
     def open_end(self) -> int:
         """-1 or 1 if the best alpha is the smallest or largest and more could lie beyond; or 0."""
         best = self.pick("best")
-        if len(self.alphas) > 1 and best == 0 and self.alphas[0] > 0:
-            return -1
-        return int(len(self.alphas) > 1 and best == len(self.alphas) - 1 and not self.ends_empty)
+        if len(self.alphas) == 1 or 0 < best < len(self.alphas) - 1:
+            return 0
+        if self.shape != "polynomial":
+            # Effects have learned their penalties already, so the error is often all but flat.
+            inner, edge = self.score(best - 1 if best else 1), self.score(best)
+            if inner.mse - edge.mse <= _WORTH_WIDENING * edge.mse:
+                return 0
+        return int(not self.ends_empty) if best else -int(self.alphas[0] > 0)
 
 
 @record
@@ -70,41 +83,49 @@ class _Stretch:
 
 
 def sweep(
-    folds: Folds, degree: int, l1_ratio: float, alphas: Vector, solve: Solver, *, widen: bool
+    folds: AnyFolds,
+    candidate: Candidate,
+    l1_ratio: float,
+    alphas: Vector,
+    solve: Solver,
+    *,
+    widen: bool,
 ) -> tuple[Sweep, Callable[[int, int], CoefPath]]:
     """Score `alphas`, widening an evenly spaced log grid if asked and the best is at an open end.
 
     Also returns `solution(position, index)`: what the solver found for the training set at
-    that position of `Folds.map`, at the swept's alpha of that index. Only sparse fits keep it.
+    that position of `Folds.map`, at the sweep's alpha of that index. Only sparse fits keep it.
     """
 
     def score(alphas: Vector, above: _Stretch | None) -> _Stretch:
-        def work(position: int, cv_split: CVSplit) -> tuple[CoefPath | None, Matrix]:
+        def work(position: int, cv_split: AnySplit) -> tuple[CoefPath | None, Matrix]:
             known = above.paths[position] if above and l1_ratio else None
-            path = solve(cv_split.problem(degree), alphas, known)
-            errors = cv_split.held_errors(path, degree).reshape(-1, len(alphas))
+            path = solve(cv_split.problem(candidate), alphas, known)
+            errors = cv_split.held_errors(path, candidate).reshape(-1, len(alphas))
             return path if l1_ratio or position == 0 else None, errors
 
-        results = folds.map(work, f"Fitting degree {degree}", folds.training)
+        results = folds.map(work, f"Fitting {candidate.label}", folds.training)
         errors = finite_errors(np.concatenate([errors for _, errors in results]))
         paths = tuple(path for path, _ in results if path is not None)
         return _Stretch(alphas, paths, errors.T.reshape(len(alphas), *folds.held_weights.shape))
 
     stretches = [score(np.unique(alphas)[::-1], None)]
-    swept = _assembled(folds, degree, l1_ratio, stretches)
+    swept = _assembled(folds, candidate, l1_ratio, stretches)
     for _ in range(_WIDENINGS if widen else 0):
-        reach = (alphas.max() / alphas.min()) ** (_WIDENING_COUNT / (AUTO_COUNT - 1))
-        steps = np.arange(1, _WIDENING_COUNT + 1) / _WIDENING_COUNT
+        count = len(alphas) // 3
+        reach = (alphas.max() / alphas.min()) ** (count / (len(alphas) - 1))
+        steps = np.arange(1, count + 1) / count
         if swept.open_end < 0:
             # An elastic net's grid scales with the target's units, and its squared penalty does
             # not. For a target such as a price, the useful alphas lie many powers of ten lower.
-            reach = max(reach, swept.alphas[0] * (1 - l1_ratio) / _MILD if l1_ratio else 0)
+            if l1_ratio and candidate.shape == "polynomial":
+                reach = max(reach, swept.alphas[0] * (1 - l1_ratio) / _MILD)
             stretches.append(score(swept.alphas[0] / reach**steps, stretches[-1]))
         elif swept.open_end > 0:
             stretches.insert(0, score(swept.alphas[-1] * reach ** steps[::-1], None))
         else:
             break
-        swept = _assembled(folds, degree, l1_ratio, stretches)
+        swept = _assembled(folds, candidate, l1_ratio, stretches)
 
     places = [(part, row) for part in stretches for row in range(len(part.alphas))][::-1]
 
@@ -116,22 +137,24 @@ def sweep(
     return swept, solution
 
 
-def _assembled(folds: Folds, degree: int, l1_ratio: float, stretches: Sequence[_Stretch]) -> Sweep:
-    training, problem = folds.training.training, folds.training.problem(degree)
-    terms = folds.basis.model_terms(degree)
+def _assembled(
+    folds: AnyFolds, candidate: Candidate, l1_ratio: float, stretches: Sequence[_Stretch]
+) -> Sweep:
+    training, problem = folds.training, folds.training.problem(candidate)
     paths = [stretch.paths[0] for stretch in stretches]
-    coef = np.concatenate([path.dense(len(terms)) for path in paths])[::-1]
-    residual = np.concatenate([squared_errors(path, training.factor, terms) for path in paths])
+    coef = np.concatenate([path.dense(problem.terms) for path in paths])[::-1]
+    residual = np.concatenate([training.training_errors(path, candidate) for path in paths])
     sizes = np.abs(coef)
     traced = np.sort(np.argsort(-sizes.mean(axis=0) * problem.deviations, kind="stable")[:12])
     return Sweep(
-        degree=degree,
+        degree=candidate.degree,
+        shape=candidate.shape,
         l1_ratio=l1_ratio,
         alphas=np.concatenate([stretch.alphas for stretch in stretches])[::-1],
         squared_errors=np.concatenate([stretch.errors for stretch in stretches])[::-1].copy(),
         weights=folds.held_weights,
-        target_variance=folds.held_variance,
-        train_r2=1 - residual[::-1] / (training.weight * training.moments.deviation[-1] ** 2),
+        target_variance=folds.held_variance(candidate),
+        train_r2=1 - residual[::-1] / (problem.weight * training.target_deviation(candidate) ** 2),
         coef_abs_sum=sizes.sum(axis=1),
         traced_terms=tuple(traced.tolist()),
         traces=coef[:, traced],

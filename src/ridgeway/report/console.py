@@ -2,20 +2,23 @@
 
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 
 from ridgeway.model.fitted import Model
 from ridgeway.model.schema import Family
+from ridgeway.numerics.candidate import Candidate
 from ridgeway.numerics.sweep import Sweep
 from ridgeway.runtime.errors import counted, in_words, listed
 from ridgeway.runtime.terminal import table_text
 from ridgeway.steps.helpers.findings import Finding
 from ridgeway.steps.helpers.metrics import Metrics
-from ridgeway.steps.helpers.results import Preprocessor, Validation
+from ridgeway.steps.helpers.results import Effects, Preprocessor, Validation
 from ridgeway.steps.helpers.row_records import OutlierRule, RowCounts
 
 _SWEEP_ROWS = 8
+_SCALES = {"identity": "own values", "sqrt": "square root", "log": "log"}
 
 
 def by_reason(left_out: Mapping[str, str]) -> dict[str, list[str]]:
@@ -65,10 +68,39 @@ def preprocessor(learned: Preprocessor) -> Iterator[str]:
         yield f"Levels: {listed(levels)}."
 
 
-def terms(learned: Preprocessor) -> Iterator[str]:
-    for degree in learned.degrees:
-        names = learned.encoding.term_names(degree)
-        yield f"Degree {degree}, {counted(len(names), 'term')}: {listed(names, 9)}."
+def effects(found: Effects, learned: Preprocessor) -> Iterator[str]:
+    if found.priors is None:
+        yield "No search for effects: transform.degrees lists the polynomials to fit."
+        return
+    if found.target_scale != "identity":
+        scale = _SCALES[found.target_scale]
+        yield f"Fitting the {scale} of {learned.target}. Set transform.target for another scale."
+    encoding, terms = learned.encoding, found.terms
+    curves = [own.axes[0].label(encoding) for own in terms.curves]
+    yield f"Curves: {listed(curves, 12)}." if curves else "No curves."
+    largest = sorted(terms.interactions, key=lambda own: -own.size)
+    names = [" × ".join(axis.label(encoding) for axis in own.axes) for own in largest]
+    yield f"Interactions: {listed(names, 6)}." if names else "No interaction stands out."
+
+
+def terms(learned: Preprocessor, found: Effects) -> Iterator[str]:
+    for candidate in found.candidates(learned):
+        if candidate.shape == "polynomial":
+            names = learned.encoding.term_names(candidate.degree)
+            yield f"Degree {candidate.degree}, {counted(len(names), 'term')}: {listed(names, 9)}."
+        else:
+            size = learned.design(found.terms_of(candidate)).size
+            yield f"Shape {candidate.shape}: {counted(size, 'term')}."
+
+
+def final(model: Model, best: Model, learned: Preprocessor, path: Path) -> Iterator[str]:
+    yield f"Fitted {in_words(model.family)} again on all {learned.rows:,} usable rows: {path}."
+    if model.target_scale != best.target_scale:
+        yield (
+            f"{model.target} goes down to {learned.target_range[0]:g} in the test rows, which has "
+            f"no {_SCALES[best.target_scale]}. This model is fitted to its "
+            f"{_SCALES[model.target_scale]} instead."
+        )
 
 
 def sweep(sweeps: Sequence[Sweep]) -> Iterator[str]:
@@ -76,7 +108,7 @@ def sweep(sweeps: Sequence[Sweep]) -> Iterator[str]:
         best, count = swept.pick("best"), len(swept.alphas)
         spread = np.linspace(0, count - 1, count if count <= 2 * _SWEEP_ROWS else _SWEEP_ROWS)
         shown = sorted({best, *spread.round().astype(int).tolist()})
-        yield f"Degree {swept.degree}" + (
+        yield swept.candidate.label.capitalize() + (
             f", {len(shown)} of {count} alphas" if len(shown) < count else ""
         )
         yield table_text(
@@ -98,7 +130,7 @@ def choice(validation: Validation) -> Iterator[str]:
     ratio = f", l1_ratio {validation.l1_ratio:g}" if validation.family == "elastic_net" else ""
     yield (
         f"{in_words(validation.family).capitalize()}: alpha {validation.alpha:.4g}{ratio} "
-        f"at degree {validation.degree}, validation R² {_score(validation.score.r2)}."
+        f"{_with(validation.candidate)}, validation R² {_score(validation.score.r2)}."
     )
     if len(validation.alpha_by_seed) > 1:
         picks = [f"{alpha:.4g} (seed {seed})" for seed, alpha in validation.alpha_by_seed.items()]
@@ -140,11 +172,19 @@ def families(
     best: Family, validations: Mapping[Family, Validation], tests: Mapping[str, Metrics]
 ) -> Iterator[str]:
     yield table_text(
-        ("family", "degree", "alpha", "validation R²", "test R²", "95% interval", ""),
+        (
+            "family",
+            "degree" if validations[best].shape == "polynomial" else "shape",
+            "alpha",
+            "validation R²",
+            "test R²",
+            "95% interval",
+            "",
+        ),
         (
             (
                 in_words(family),
-                str(own.degree),
+                str(own.degree) if own.shape == "polynomial" else own.shape,
                 f"{own.alpha:.4g}",
                 _score(own.score.r2),
                 _score(tests[family].get("r2")),
@@ -159,6 +199,12 @@ def families(
 def findings(found: Sequence[Finding]) -> Iterator[str]:
     for finding in found:
         yield textwrap.fill(f"Finding: {finding.text}", 96, subsequent_indent="  ")
+
+
+def _with(candidate: Candidate) -> str:
+    if candidate.shape == "polynomial":
+        return f"at {candidate.label}"
+    return "on straight terms" if candidate.shape == "straight" else f"with {candidate.shape}"
 
 
 def _score(r2: float | None) -> str:

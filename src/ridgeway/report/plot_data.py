@@ -11,7 +11,7 @@ _NO_TAGS = str.maketrans("<>", "‹›")
 
 
 def sweep_of(model: Model, sweeps: Sequence[Sweep]) -> Sweep:
-    return next(c for c in sweeps if (c.degree, c.l1_ratio) == (model.degree, model.l1_ratio))
+    return next(c for c in sweeps if (c.candidate, c.l1_ratio) == (model.candidate, model.l1_ratio))
 
 
 def coefficient_paths(models: Sequence[Model], sweeps: Sequence[Sweep]) -> list[Metrics]:

@@ -20,6 +20,7 @@ def choose_model(run: Run) -> None:
     )
     tests = run.ridge_tests | run.lasso_tests
     run.best = _choose(validations)
+    run.best_model = models[run.best]
     earlier = (*run.data_findings, *run.row_counts.findings)
     run.findings = check_model(models[run.best], validations, tests[run.best], earlier)
     run.metrics["best"] = best_metrics(run.best, validations, tests, len(run.findings))
@@ -30,5 +31,5 @@ def _choose(validations: Mapping[Family, Validation]) -> Family:
     """Return the best family. The test rows play no part in the choice."""
     rivals = [validations[family] for family in _SIMPLEST_FIRST if family in validations]
     return rivals[
-        pick_simplest([own.score for own in rivals], [own.degree for own in rivals])
+        pick_simplest([own.score for own in rivals], [own.candidate.complexity for own in rivals])
     ].family

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ridgeway.model.encode import encode, levels_of
+from ridgeway.model.encode import encode, levels_of, with_gaps
 from ridgeway.model.encoding import CALENDAR, Encoding
 from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector
 from ridgeway.numerics.keys import scramble
 from ridgeway.numerics.moments import Moments, measure, pool, quantiles
+from ridgeway.numerics.target_scale import TargetScale
 from ridgeway.runtime import limits
 from ridgeway.runtime.errors import UserError, quoted
-from ridgeway.settings.automatic import suited_degrees
 from ridgeway.settings.sections import TransformSettings
 from ridgeway.steps.helpers.checks import check_data
 from ridgeway.steps.helpers.levels import category_of, recurs
@@ -29,6 +29,8 @@ from ridgeway.table.arrow import numbers, to_numpy
 from ridgeway.table.partitions import Table
 from ridgeway.table.schema import ColumnRoles
 
+_HASHED_AT_ONCE = 2**20
+
 
 class _Seen(NamedTuple):
     """What some training rows show. The arrays cover the inputs and then the target."""
@@ -40,6 +42,9 @@ class _Seen(NamedTuple):
     # The weight of each level, for each (column, calendar part).
     levels: dict[tuple[str, str], Counter[str]]
     sampled: list[pa.RecordBatch]
+    # Of the validation rows too.
+    target_range: tuple[float, float]
+    rows: int
 
 
 def fit_scaler(run: Run) -> None:
@@ -49,26 +54,29 @@ def fit_scaler(run: Run) -> None:
 
 
 def learn_preprocessor(
-    table: Table, split: Split, settings: TransformSettings
+    table: Table, split: Split, settings: TransformSettings, earlier: Encoding | None = None
 ) -> tuple[Preprocessor, Sample]:
+    """Return what the training rows show, and a sample. An `earlier` encoding's parts are kept."""
     roles, kinds, features = table.schema.roles, table.schema.kinds, split.row_counts.features
     inputs = table.schema.numeric_inputs(features)
     levelled = set(features) - set(inputs)
     dates = [name for name in inputs if kinds[name] == "date"]
     sources = [(name, "") for name in features if name in levelled]
     sources += [(name, part) for name in dates for part in CALENDAR]
-    degrees = settings.degrees
-    if degrees == "auto":
-        degrees = suited_degrees(len(inputs), table.schema.rows)
+    is_polynomial = settings.degrees != "auto"
+    degrees = (1,) if settings.degrees == "auto" else settings.degrees
+    codes = split.row_counts.outlier_rule.codes
+    missing_codes = {name: codes[name] for name in inputs if name in codes}
     is_in_folds = split.folds[0] != NO_FOLD
-    sizes = int(is_in_folds.sum()), int(split.folds.max()) + 1, len(split.folds)
+    repeats = len(split.folds) if is_polynomial else 1
+    sizes = int(np.count_nonzero(is_in_folds)), int(split.folds.max()) + 1, repeats
     check_size(len(inputs), max(degrees), 0, *sizes)
 
     is_training = split.roles == RowRole.TRAIN
     is_sampled = _lowest_hashes(is_in_folds, sample_size(len(features)))
-    if settings.target == "log":
-        _check_positive(table, is_in_folds)
-    work = partial(_look, roles, inputs, sources)
+    if settings.target in ("log", "sqrt"):
+        _check_target(table, is_in_folds, settings.target)
+    work = partial(_look, roles, inputs, missing_codes, sources)
     columns = [*features, *outcome_columns(roles)]
     seen = reduce(_joined, table.map(work, columns, split.roles, is_sampled, label="Measuring"))
     _check_level_counts(seen)
@@ -84,13 +92,15 @@ def learn_preprocessor(
     clip_limits: tuple[Vector | None, Vector | None] = None, None
     if settings.clip is not None and max(degrees) > 1:
         training = is_training[is_sampled]
-        values = numbers(sampled, inputs)[:, training]
+        values = with_gaps(sampled, inputs, missing_codes)[:, training]
         lower, upper = _clip_limits(values, weights[training], low, high, settings.clip)
         # Every future row lies past the time column's range, so clipping it would halt the trend.
         is_time = [name == split.row_counts.time_column for name in inputs]
         lower[is_time], upper[is_time] = -limits.MAGNITUDE, limits.MAGNITUDE
         clip_limits = lower, upper
     spans = {name: (high - low)[inputs.index(name)] for name in dates}
+    kept = {(kind.column, kind.part) for kind in earlier.categories} if earlier else set()
+    training_rows = int(np.count_nonzero(is_training))
     encoding = Encoding(
         tuple(inputs),
         tuple(dates),
@@ -102,12 +112,22 @@ def learn_preprocessor(
         *clip_limits,
         flagged=tuple(np.flatnonzero(seen.has_gaps[:-1]).tolist()),
         categories=tuple(
-            category_of(name, part, counts, roles.max_levels, not part and kinds[name] != "text")
+            category_of(
+                name,
+                part,
+                counts,
+                len(counts) if part else roles.most_levels(is_polynomial),
+                not part and kinds[name] != "text",
+            )
             for (name, part), counts in seen.levels.items()
-            if not part or recurs(part, counts, spans[name], int(is_training.sum()))
+            if not part or (name, part) in kept or recurs(part, counts, spans[name], training_rows)
         ),
+        missing_codes=missing_codes,
     )
-    check_size(len(inputs), max(degrees), len(encoding.indicator_columns), *sizes)
+    # With effects, many levels are summed by level and take next to no room.
+    check_size(
+        len(inputs), max(degrees), len(encoding.indicator_columns), *sizes[: 3 * is_polynomial]
+    )
     rows = np.flatnonzero(is_sampled)
     per_row = (
         is_training[rows],
@@ -116,54 +136,79 @@ def learn_preprocessor(
         split.blocks[rows],
     )
     sample = Sample(rows, encode(sampled, encoding), target, weights, *per_row)
+    time = split.row_counts.time_column
+    time_input = inputs.index(time) if time in inputs else None
+    may_have_floor = not is_polynomial and seen.target_range[0] >= 0
     preprocessor = Preprocessor(
         target=roles.target,
-        log_target=settings.target == "log",
+        target_scale=settings.target,
+        target_range=seen.target_range,
+        floor=settings.floor if settings.floor != "auto" or may_have_floor else None,
+        is_polynomial=is_polynomial,
         target_mean=float(seen.moments.mean[-1]),
         degrees=tuple(sorted(set(degrees))),
         deviation=seen.moments.deviation[:-1],
         encoding=encoding,
         unpenalized=roles.unpenalized,
         empty=tuple(inputs[index] for index in np.flatnonzero(seen.moments.weight == 0)),
-        fold_seeds=split.row_counts.fold_seeds,
+        rows=seen.rows,
+        folds=sizes[1],
+        time_input=time_input,
+        last_times=()
+        if time_input is None
+        else _last_times(sample, time_input, high[time_input], split),
         reading=table.schema.habits,
         training_table=training_table(sample, split.row_counts, roles.weight),
     )
     return preprocessor, sample
 
 
+def _last_times(sample: Sample, index: int, last: float, split: Split) -> tuple[float, ...]:
+    times, folds = np.nan_to_num(sample.rows.numbers[index], nan=-np.inf), sample.folds[0]
+    count, last = int(split.folds.max()) + 1, float(max(last, times[~sample.is_outlier].max()))
+    starts = np.arange(count) if split.row_counts.scheme == "forward" else np.ones(count)
+    before = (times[folds < start] for start in starts)
+    return (*(float(own.max()) if np.isfinite(own).any() else last for own in before), last)
+
+
 def _lowest_hashes(among: Mask, count: int) -> Mask:
     """Choose rows by a hash of their number, so that batching plays no part."""
-    rows = np.flatnonzero(among)
-    if len(rows) <= count:
+    if np.count_nonzero(among) <= count:
         return among
-    hashes = scramble(rows.view(np.uint64), 0, Purpose.SAMPLE)
+    rows = np.empty(0, dtype=np.int64)
+    for start in range(0, len(among), _HASHED_AT_ONCE):
+        rows = np.append(rows, start + np.flatnonzero(among[start : start + _HASHED_AT_ONCE]))
+        if len(rows) > count:
+            hashes = scramble(rows.view(np.uint64), 0, Purpose.SAMPLE)
+            rows = rows[hashes <= np.partition(hashes, count - 1)[count - 1]]
     chosen = np.zeros_like(among)
-    chosen[rows[hashes <= np.partition(hashes, count - 1)[count - 1]]] = True
+    chosen[rows] = True
     return chosen
 
 
-def _check_positive(table: Table, among: Mask) -> None:
+def _check_target(table: Table, among: Mask, scale: TargetScale) -> None:
     target = table.schema.roles.target
-    rows = np.arange(len(among))
-    for _ in table.map(
-        partial(_raise_unless_positive, target), [target], among, rows, label="Checking"
-    ):
+    work = partial(_raise_unless_on_scale, target, scale)
+    for _ in table.map(work, [target], among, range(len(among)), label="Checking"):
         pass
 
 
-def _raise_unless_positive(name: str, batch: pa.RecordBatch, among: Mask, rows: Indices) -> None:
+def _raise_unless_on_scale(
+    name: str, scale: TargetScale, batch: pa.RecordBatch, among: Mask, rows: Indices
+) -> None:
     target = numbers(batch, [name])[0]
-    for place in np.flatnonzero(among & (target <= 0))[:1]:
+    is_off, word = (target <= 0, "log") if scale == "log" else (target < 0, "square root")
+    for place in np.flatnonzero(among & is_off)[:1]:
         raise UserError(
-            f"Data row {rows[place] + 1}: {quoted(name)} is {target[place]:g}, which has no log.\n"
-            "Set transform.target to identity, or correct the cell."
+            f"Data row {rows[place] + 1}: {quoted(name)} is {target[place]:g}, which has no "
+            f"{word}.\nSet transform.target to identity, or correct the cell."
         )
 
 
 def _look(
     roles: ColumnRoles,
     inputs: list[str],
+    missing_codes: dict[str, tuple[float, ...]],
     sources: list[tuple[str, str]],
     batch: pa.RecordBatch,
     row_roles: Indices,
@@ -171,8 +216,8 @@ def _look(
 ) -> _Seen:
     # The final model may be refitted on a validation set, and then needs that set's levels.
     is_training, is_fitted = row_roles == RowRole.TRAIN, row_roles <= RowRole.VALIDATION
-    values = numbers(batch, [*inputs, roles.target]).compress(is_training, axis=1)
-    weights = target_and_weights(batch, roles)[1]
+    values = with_gaps(batch, [*inputs, roles.target], missing_codes).compress(is_training, axis=1)
+    target, weights = target_and_weights(batch, roles)
     levels = {}
     for name, part in sources:
         encoded = levels_of(batch, name, part).filter(is_fitted).dictionary_encode()
@@ -185,6 +230,11 @@ def _look(
         np.isnan(values.sum(axis=1)),
         levels,
         [batch.filter(is_sampled)],
+        (
+            float(target.min(initial=np.inf, where=is_fitted)),
+            float(target.max(initial=-np.inf, where=is_fitted)),
+        ),
+        int(np.count_nonzero(is_fitted)),
     )
 
 
@@ -208,6 +258,11 @@ def _joined(seen: _Seen, later: _Seen) -> _Seen:
         seen.has_gaps | later.has_gaps,
         seen.levels,
         seen.sampled + later.sampled,
+        (
+            min(seen.target_range[0], later.target_range[0]),
+            max(seen.target_range[1], later.target_range[1]),
+        ),
+        seen.rows + later.rows,
     )
 
 

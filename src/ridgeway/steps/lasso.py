@@ -1,30 +1,37 @@
 """Sweeping and selecting the lasso and the elastic net."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 
 from ridgeway.model.schema import Family
 from ridgeway.numerics.arrays import Vector
-from ridgeway.numerics.folds import CVSplit, Folds
-from ridgeway.numerics.lasso import lasso_path, stalls_expected, zeroing_alpha
+from ridgeway.numerics.candidate import Candidate
+from ridgeway.numerics.folds import AnyFolds
 from ridgeway.numerics.problem import CoefPath, Problem
-from ridgeway.numerics.ridge import ridge_path
+from ridgeway.numerics.selection import pick_simplest
+from ridgeway.numerics.solvers import sparse_solutions, stalls_expected
 from ridgeway.numerics.sweep import AUTO_COUNT, Sweep, sweep
 from ridgeway.settings.automatic import listed_alphas
-from ridgeway.settings.sections import LassoSettings, SelectSettings
+from ridgeway.settings.sections import LassoSettings, RidgeSettings, SelectSettings
 from ridgeway.settings.values import Grid
+from ridgeway.steps.helpers.choice import choose
 from ridgeway.steps.helpers.metrics import lasso_metrics
-from ridgeway.steps.helpers.refit import Inputs, Refits, choose, refit_model
+from ridgeway.steps.helpers.refit import inputs_of, refit_model
+from ridgeway.steps.helpers.results import Inputs, Refits
 from ridgeway.steps.helpers.run import Run
+from ridgeway.steps.ridge_sweep import sweep_ridge
 from ridgeway.steps.test_eval import score_on_test_rows
+
+# Effects have learned their penalties, and n × alpha near 1 takes them as they are.
+_FOR_EFFECTS = 2.0 ** np.arange(-3, 4)
 
 
 def lasso(run: Run) -> None:
     """Set `run.lasso_sweeps`, `run.lasso` and `run.lasso_tests`."""
-    inputs = Inputs(run.folds, run.preprocessor, run.sample)
-    run.lasso_sweeps, run.lasso = select_lasso(inputs, run.settings.lasso, run.settings.select)
+    settings = run.settings
+    run.lasso_sweeps, run.lasso = select_lasso(inputs_of(run), settings.lasso, settings.select)
     run.lasso_tests = score_on_test_rows(run.table, run.split, run.preprocessor, run.lasso.models)
     run.metrics["lasso"] = lasso_metrics(*run.lasso, run.lasso_tests)
 
@@ -39,57 +46,48 @@ def select_lasso(
         "lasso": [ratio for ratio in ratios if ratio == 1],
         "elastic_net": [ratio for ratio in ratios if ratio < 1],
     }
+    candidates = inputs.effects.candidates(inputs.preprocessor)
+    if inputs.effects.priors and ratios:
+        candidates = _favoured(inputs.folds, candidates)
     sweeps: list[Sweep] = []
     refits = Refits({}, {})
     for family, own_ratios in families.items():
         solutions = dict(
-            sweep_lasso(inputs.folds, degree, ratio, settings.alphas)
-            for degree in inputs.preprocessor.degrees
+            sweep_lasso(inputs.folds, candidate, ratio, settings.alphas)
+            for candidate in candidates
             for ratio in own_ratios
         )
         if solutions:
             sweeps += solutions
-            choice, swept, index = choose(
-                family, list(solutions), inputs.preprocessor.fold_seeds, select
-            )
-            finish = partial(_finish, swept, index, solutions[swept])
-            refits.add(*refit_model(inputs, choice, finish, refit=select.refit))
+            choice, won, index = choose(family, list(solutions), inputs.effects.fold_seeds, select)
+            near = partial(solutions[won], index=index)
+            refits.add(*refit_model(inputs, choice, near, refit=select.refit))
     return sweeps, refits
 
 
+def _favoured(folds: AnyFolds, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Return the one shape to sweep: the best at the learned penalties. Paths are costly."""
+    scores = [own.score(0) for own in sweep_ridge(folds, candidates, RidgeSettings((1.0,)))]
+    return [candidates[pick_simplest(scores, [own.complexity for own in candidates])]]
+
+
 def sweep_lasso(
-    folds: Folds, degree: int, l1_ratio: float, grid: Grid
-) -> tuple[Sweep, Callable[[int, int], CoefPath]]:
-    given = alphas = listed_alphas(grid)
-    if alphas is None:
-        problem = folds.training.problem(degree)
-        is_wide = problem.terms > max(problem.weight, len(problem.y) + 1)
-        # A hair above the exact value, so that rounding cannot leave a term in.
-        top = zeroing_alpha(problem, l1_ratio) * (1 + 1e-10) or 1.0
-        alphas = top * np.geomspace(1, 1e-2 if is_wide else 1e-3, AUTO_COUNT)
-    return sweep(folds, degree, l1_ratio, alphas, partial(_solve, l1_ratio), widen=given is None)
+    folds: AnyFolds, candidate: Candidate, l1_ratio: float, grid: Grid
+) -> tuple[Sweep, Callable[..., CoefPath]]:
+    """Return the sweep over the user's grid or an automatic one, and its solutions."""
+    given = listed_alphas(grid)
+    alphas = _automatic_alphas(folds, candidate, l1_ratio) if given is None else given
+    solve = partial(sparse_solutions, l1_ratio)
+    return sweep(folds, candidate, l1_ratio, alphas, solve, widen=given is None)
 
 
-def _finish(
-    swept: Sweep,
-    index: int,
-    solution: Callable[[int, int], CoefPath],
-    position: int,
-    cv_split: CVSplit,
-) -> CoefPath:
-    """Return the exact solution at the chosen alpha, starting from the one that the sweep found."""
-    problem, alphas = cv_split.problem(swept.degree), swept.alphas[index : index + 1]
-    return _solve(swept.l1_ratio, problem, alphas, solution(position, index), exact=True)
+def _automatic_alphas(folds: AnyFolds, candidate: Candidate, l1_ratio: float) -> Vector:
+    problem = folds.training.problem(candidate)
+    if not isinstance(problem, Problem):
+        return _FOR_EFFECTS / problem.weight
+    from ridgeway.numerics.lasso import zeroing_alpha
 
-
-def _solve(
-    l1_ratio: float, problem: Problem, alphas: Vector, near: CoefPath | None, exact: bool = False
-) -> CoefPath:
-    if alphas[-1] > 0:
-        start = problem.penalised_part(near.dense(problem.terms)[-1]) if near else None
-        return lasso_path(problem, alphas, l1_ratio, start=start, exact=exact)
-    # With no penalty it is least squares, which coordinate descent is poor at.
-    paths = [_solve(l1_ratio, problem, alphas[:-1], near)] if len(alphas) > 1 else []
-    paths.append(ridge_path(problem, alphas[-1:]))
-    coef = np.concatenate([path.dense(problem.terms) for path in paths])
-    return CoefPath(np.arange(problem.terms), coef, np.concatenate([path.level for path in paths]))
+    is_wide = problem.terms > max(problem.weight, len(problem.y) + 1)
+    # A hair above the exact value, so that rounding cannot leave a term in.
+    top = zeroing_alpha(problem, l1_ratio) * (1 + 1e-10) or 1.0
+    return top * np.geomspace(1, 1e-2 if is_wide else 1e-3, AUTO_COUNT)

@@ -50,6 +50,10 @@ class Axis:
             return encoding.inputs[self.index]
         return encoding.categories[self.index].column
 
+    def label(self, encoding: Encoding) -> str:
+        """Return its column's name or, for a part of a date, one such as 'sold weekday'."""
+        return self.column(encoding) if self.is_numeric else encoding.categories[self.index].name
+
     def names(self, encoding: Encoding) -> list[str]:
         """Return each function's printed name."""
         if self.is_numeric:

@@ -13,8 +13,7 @@ from ridgeway.runtime.errors import UserError
 from ridgeway.runtime.files import write_bytes
 from ridgeway.runtime.records import from_json, to_json
 from ridgeway.steps.helpers.metrics import rounded
-from ridgeway.steps.helpers.refit import Refits
-from ridgeway.steps.helpers.results import Validation
+from ridgeway.steps.helpers.results import Refits, Validation
 
 T = TypeVar("T")
 
@@ -50,12 +49,3 @@ def write_refits(path: Path, expected: Iterable[Family], refits: Refits) -> None
 def read_refits(path: Path) -> Refits:
     validations = read(path, dict[Family, Validation])
     return Refits({family: read_model(paths.model(family)) for family in validations}, validations)
-
-
-def write_best(family: Family) -> None:
-    write_bytes(paths.model("best"), paths.model(family).read_bytes())
-
-
-def read_best() -> Family:
-    family: Family = read(paths.metrics("best"), dict)["family"]
-    return family

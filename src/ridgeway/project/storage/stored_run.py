@@ -6,12 +6,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ridgeway.model.file import read_model, write_model
 from ridgeway.model.schema import Family
 from ridgeway.numerics.sweep import Sweep
 from ridgeway.project import paths
 from ridgeway.project.storage import store
 from ridgeway.steps.helpers.findings import Finding
-from ridgeway.steps.helpers.results import Preprocessor, TestErrors
+from ridgeway.steps.helpers.results import Effects, Preprocessor, TestErrors
 from ridgeway.steps.helpers.row_records import RowCounts
 from ridgeway.steps.helpers.run import Run
 
@@ -34,6 +35,10 @@ def _parquet(module: str, name: str) -> _File:
     return _File(partial(call, "read"), partial(call, "write"))
 
 
+def _model(name: str) -> _File:
+    return _File(partial(read_model, paths.model(name)), partial(write_model, paths.model(name)))
+
+
 def _refits(path: Path, *families: Family) -> _File:
     return _File(partial(store.read_refits, path), partial(store.write_refits, path, families))
 
@@ -46,6 +51,7 @@ _FILES = {
     "preprocessor": _json(paths.SCALER, Preprocessor),
     "sample": _parquet("summary_files", "sample"),
     "data_findings": _json(paths.DATA_FINDINGS, tuple[Finding, ...]),
+    "effects": _json(paths.EFFECTS, Effects),
     "folds": _parquet("summary_files", "folds"),
     "ridge_sweeps": _json(paths.RIDGE_SWEEPS, list[Sweep]),
     "ridge": _refits(paths.RIDGE_VALIDATION, "linear", "ridge"),
@@ -53,7 +59,9 @@ _FILES = {
     "lasso_sweeps": _json(paths.LASSO_SWEEPS, list[Sweep]),
     "lasso": _refits(paths.LASSO_VALIDATION, "lasso", "elastic_net"),
     "lasso_tests": _json(paths.LASSO_TEST, dict[Family, TestErrors]),
-    "best": _File(store.read_best, store.write_best),
+    "best_model": _model("best"),
+    "final_inputs": _parquet("summary_files", "final_inputs"),
+    "final": _model("final"),
     "findings": _json(paths.FINDINGS, tuple[Finding, ...]),
 }
 
@@ -62,6 +70,8 @@ class StoredRun(Run):
     """Reads a record from its file when a step first asks for it, and writes each one it sets."""
 
     def __getattr__(self, name: str) -> Any:
+        if name == "best":
+            return self.best_model.family
         if name not in _FILES:
             raise AttributeError(name)
         return vars(self).setdefault(name, _FILES[name].read())

@@ -1,44 +1,117 @@
 """The files that fitting works from: the fold summaries and the sample."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ridgeway.model.encoding import Rows
-from ridgeway.numerics.folds import Folds, Scheme
+from ridgeway.numerics.cross_products import CrossProducts
+from ridgeway.numerics.effect_folds import EffectFolds, Layout
+from ridgeway.numerics.folds import AnyFolds, Scheme
+from ridgeway.numerics.level_gram import LevelSums
 from ridgeway.numerics.moments import Moments
+from ridgeway.numerics.polynomial_folds import PolynomialFolds
+from ridgeway.numerics.priors import Priors
 from ridgeway.numerics.summary import Basis, Summary
 from ridgeway.project import paths
 from ridgeway.project.storage.parquet_io import description, read_arrays, write_arrays
+from ridgeway.runtime.records import record
+from ridgeway.steps.helpers.results import Effects, Inputs, Preprocessor
 from ridgeway.steps.helpers.sample import Sample
 
 
-def write_folds(folds: Folds) -> None:
-    arrays = [
-        array
-        for repeat in folds.repeats
-        for fold in repeat
-        for array in (np.array(list(vars(fold.moments).values())), fold.factor)
-    ]
-    write_arrays(paths.SUMMARIES, arrays, (folds.basis, folds.scheme, len(folds.repeats[0])))
+@record
+class _About:
+    """What the arrays of a file of summaries are. It has a basis, or else the rest."""
+
+    scheme: Scheme
+    repeats: int
+    folds: int
+    basis: Basis | None = None
+    layout: Layout | None = None
+    priors: Priors | None = None
+    level_sizes: tuple[int, ...] = ()
 
 
-def read_folds() -> Folds:
-    arrays = read_arrays(paths.SUMMARIES)
-    basis, scheme, count = description(paths.SUMMARIES, tuple[Basis, Scheme, int])
-    folds = [
-        Summary(basis, Moments(*moments), factor)
-        for moments, factor in zip(arrays[::2], arrays[1::2], strict=True)
-    ]
-    return Folds([folds[start : start + count] for start in range(0, len(folds), count)], scheme)
+def write_folds(folds: AnyFolds) -> None:
+    """Write the folds' summaries."""
+    write_arrays(paths.SUMMARIES, *_of_folds(folds))
+
+
+def read_folds() -> AnyFolds:
+    """Return the folds' summaries."""
+    return _folds(iter(read_arrays(paths.SUMMARIES)), description(paths.SUMMARIES, _About))
 
 
 def write_sample(sample: Sample) -> None:
-    floats = [sample.rows.numbers, sample.target, sample.weights]
-    whole = [sample.row_numbers, sample.rows.codes, sample.folds, sample.blocks]
-    write_arrays(paths.SAMPLE, [*floats, sample.is_training, sample.is_outlier, *whole])
+    """Write the sample of the non-test rows."""
+    write_arrays(paths.SAMPLE, _of_sample(sample))
 
 
 def read_sample() -> Sample:
-    numbers, target, weights, training, outlier, *whole = read_arrays(paths.SAMPLE)
-    rows, codes, folds, blocks = (array.astype(np.int64) for array in whole)
+    """Return the sample of the non-test rows."""
+    return _sample(iter(read_arrays(paths.SAMPLE)))
+
+
+def write_final_inputs(inputs: Inputs) -> None:
+    """Write all that the final fit needs, as one file."""
+    arrays, about = _of_folds(inputs.folds)
+    records = about, inputs.preprocessor, inputs.effects
+    write_arrays(paths.FINAL_SUMMARY, [*_of_sample(inputs.sample), *arrays], records)
+
+
+def read_final_inputs() -> Inputs:
+    """Return all that the final fit needs."""
+    about, preprocessor, effects = description(
+        paths.FINAL_SUMMARY, tuple[_About, Preprocessor, Effects]
+    )
+    arrays = iter(read_arrays(paths.FINAL_SUMMARY))
+    sample = _sample(arrays)
+    return Inputs(_folds(arrays, about), preprocessor, effects, sample)
+
+
+def _of_folds(folds: AnyFolds) -> tuple[list[np.ndarray], _About]:
+    summaries = [fold for repeat in folds.repeats for fold in repeat]
+    sizes, arrays = (len(folds.repeats), len(folds.repeats[0])), []
+    if isinstance(folds, PolynomialFolds):
+        for fold in summaries:
+            arrays += [np.array(list(vars(fold.moments).values())), fold.factor]
+        return arrays, _About(folds.scheme, *sizes, folds.basis)
+    assert isinstance(folds, EffectFolds)
+    for fold in [*summaries, *folds.as_future]:
+        arrays.append(fold.values)
+        arrays += [fold.levels.cells, fold.levels.weights, fold.levels.sums] if fold.levels else []
+    levels = summaries[0].levels.sizes if summaries[0].levels else ()
+    return arrays, _About(folds.scheme, *sizes, None, folds.layout, folds.priors, levels)
+
+
+def _folds(arrays: Iterator[np.ndarray], about: _About) -> AnyFolds:
+    starts = range(0, about.repeats * about.folds, about.folds)
+    if about.basis:
+        factors = [Summary(about.basis, Moments(*moments), next(arrays)) for moments in arrays]
+        return PolynomialFolds([factors[at : at + about.folds] for at in starts], about.scheme)
+    assert about.layout and about.priors
+    summaries = []
+    for values in arrays:
+        levels = None
+        if about.level_sizes:
+            cells = next(arrays).astype(np.int16)
+            levels = LevelSums(about.level_sizes, cells, next(arrays), next(arrays))
+        # Rows are kept only if they are fewer than the variables.
+        is_square = values.shape[0] == values.shape[1]
+        summaries.append(CrossProducts(len(about.layout.target_origins), values, is_square, levels))
+    repeats = [summaries[at : at + about.folds] for at in starts]
+    return EffectFolds(repeats, about.scheme, about.layout, about.priors, summaries[starts.stop :])
+
+
+def _of_sample(sample: Sample) -> list[np.ndarray]:
+    floats = [sample.rows.numbers, sample.target, sample.weights]
+    whole = [sample.row_numbers, sample.rows.codes, sample.folds, sample.blocks]
+    return [*floats, sample.is_training, sample.is_outlier, *whole]
+
+
+def _sample(arrays: Iterator[np.ndarray]) -> Sample:
+    numbers, target, weights, training, outlier = (next(arrays) for _ in range(5))
+    rows, codes, folds, blocks = (next(arrays).astype(np.int64) for _ in range(4))
     masks = training > 0, outlier > 0
     return Sample(rows, Rows(numbers, codes), target, weights, *masks, folds, blocks)

@@ -8,9 +8,11 @@ import numpy as np
 from ridgeway.model.fitted import Model
 from ridgeway.model.schema import Family
 from ridgeway.numerics.arrays import Vector
+from ridgeway.numerics.candidate import Candidate
 from ridgeway.numerics.intervals import error_interval, rmse_difference, verdict
 from ridgeway.numerics.selection import Score
 from ridgeway.numerics.sweep import Sweep
+from ridgeway.numerics.target_scale import TargetScale
 from ridgeway.runtime.errors import listed
 from ridgeway.steps.helpers.results import BlockErrors, TestErrors, Validation
 from ridgeway.steps.helpers.row_records import RowCounts
@@ -44,10 +46,12 @@ def data_metrics(row_counts: RowCounts) -> Metrics:
     }
 
 
-def sweep_metrics(sweeps: Sequence[Sweep]) -> list[Metrics]:
+def sweep_metrics(sweeps: Sequence[Sweep], scale: TargetScale = "identity") -> list[Metrics]:
+    """Return a record for each alpha. Its scores are on the fitted scale, which it names."""
     return [
         {
-            "degree": swept.degree,
+            **_terms(swept.candidate),
+            **({} if scale == "identity" and swept.shape == "polynomial" else {"scale": scale}),
             "alpha": alpha,
             "train_r2": swept.train_r2[index],
             **{
@@ -106,7 +110,7 @@ def best_metrics(
         "family": best,
         "alpha": chosen.alpha,
         "l1_ratio": chosen.l1_ratio,
-        "degree": chosen.degree,
+        **_terms(chosen.candidate),
         "validation": _validation(chosen.score),
         "test": scores_on_test_rows(tests[best]),
         "families": families,
@@ -132,10 +136,15 @@ def rmse_of(errors: BlockErrors) -> float:
     return float(np.sqrt(errors.squared_errors.sum() / errors.weights.sum()))
 
 
+def _terms(candidate: Candidate) -> Metrics:
+    shape = {} if candidate.shape == "polynomial" else {"shape": candidate.shape}
+    return {"degree": candidate.degree, **shape}
+
+
 def _choice(validation: Validation) -> Metrics:
     return {
         "alpha": validation.alpha,
-        "degree": validation.degree,
+        **_terms(validation.candidate),
         "terms": len(validation.kept),
         "validation": _validation(validation.score),
         "alpha_by_seed": {str(seed): alpha for seed, alpha in validation.alpha_by_seed.items()},

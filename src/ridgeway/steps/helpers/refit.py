@@ -1,180 +1,232 @@
-"""From a chosen degree and alpha to a model, with what its held-out rows say about it."""
+"""From a chosen candidate and alpha to a model, with what its held-out rows say about it."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
-from ridgeway.model.design import Design, EffectTerms
+from ridgeway.model.design import Design
 from ridgeway.model.equation import expression_of, original_units
 from ridgeway.model.evaluate import Evaluator
+from ridgeway.model.expression import Expression
 from ridgeway.model.fitted import Model
-from ridgeway.model.schema import FORMAT, Family, Limits
-from ridgeway.numerics.arrays import Indices, Matrix, Vector
-from ridgeway.numerics.folds import CVSplit, Folds
-from ridgeway.numerics.intervals import block_sums, conformal_widths, smearing_factor
+from ridgeway.model.schema import FORMAT, Limits
+from ridgeway.model.summariser import seen_from
+from ridgeway.numerics.arrays import Indices, Vector
+from ridgeway.numerics.candidate import Candidate
+from ridgeway.numerics.effect_folds import EffectSplit
+from ridgeway.numerics.folds import AnySplit
+from ridgeway.numerics.intervals import block_sums, conformal_widths
 from ridgeway.numerics.keys import checksum
-from ridgeway.numerics.problem import CoefPath, Fit, fit_at
-from ridgeway.numerics.selection import Score, finite_errors, pick_simplest
-from ridgeway.numerics.sweep import Sweep
-from ridgeway.numerics.target_scale import TargetScale, from_scale
-from ridgeway.settings.sections import SelectSettings
-from ridgeway.steps.helpers.results import BlockErrors, Preprocessor, Validation
-from ridgeway.steps.helpers.sample import Sample
+from ridgeway.numerics.problem import CoefPath, Fit
+from ridgeway.numerics.selection import Score, finite_errors
+from ridgeway.numerics.solvers import exact_solution
+from ridgeway.numerics.target_scale import equation_bounds, from_scale, to_scale
+from ridgeway.steps.helpers.choice import Choice
+from ridgeway.steps.helpers.held_out import (
+    FoldFit,
+    back_in_units,
+    held_out,
+    ratio_of_sums,
+    score_of,
+)
+from ridgeway.steps.helpers.results import BlockErrors, Inputs, Preprocessor, Validation
+from ridgeway.steps.helpers.run import Run
 from ridgeway.steps.helpers.track_records import with_track_record
 
 _PLOTTED_ROWS = 1_500
-_THE_MEAN = CoefPath(np.empty(0, dtype=np.int64), np.empty((1, 0)), np.zeros(1))
+# A fit this close is an exact relation, which may go below zero where the rows did not.
+_EXACT_R2 = 0.9999
 
 
-class Inputs(NamedTuple):
-    """All that fitting needs. None of it grows with the number of rows."""
-
-    folds: Folds
-    preprocessor: Preprocessor
-    sample: Sample
-
-
-class Choice(NamedTuple):
-    family: Family
-    degree: int
-    alpha: float
-    l1_ratio: float
-    open_end: int = 0
-    alpha_by_seed: tuple[tuple[int, float], ...] = ()
-
-
-class Refits(NamedTuple):
-    models: dict[Family, Model]
-    validations: dict[Family, Validation]
-
-    def add(self, model: Model, validation: Validation) -> None:
-        self.models[model.family], self.validations[model.family] = model, validation
-
-
-class _Outcome(NamedTuple):
-    fit: Fit
-    # (held-out folds, 2): the model's squared errors and the mean's.
-    errors: Matrix
-    repeat: int
-    positions: Indices
-    values: Vector
-
-
-def choose(
-    family: Family, sweeps: list[Sweep], seeds: tuple[int, ...], settings: SelectSettings
-) -> tuple[Choice, Sweep, int]:
-    """Return the choice, its sweep and its place there. Sweeps compete at their best alphas."""
-    scores = [swept.score(swept.pick("best")) for swept in sweeps]
-    swept = sweeps[pick_simplest(scores, [swept.degree for swept in sweeps])]
-    index = swept.pick(settings.rule)
-    by_seed = tuple(
-        (seed, float(swept.alphas[swept.pick(settings.rule, slice(repeat, repeat + 1))]))
-        for repeat, seed in enumerate(seeds)
-    )
-    alpha = float(swept.alphas[index])
-    return (
-        Choice(family, swept.degree, alpha, swept.l1_ratio, swept.open_end, by_seed),
-        swept,
-        index,
-    )
+def inputs_of(run: Run) -> Inputs:
+    """Return what the scored models are fitted from."""
+    return Inputs(run.folds, run.preprocessor, run.effects, run.sample)
 
 
 def refit_model(
-    inputs: Inputs, choice: Choice, solve: Callable[[int, CVSplit], CoefPath], *, refit: bool
+    inputs: Inputs, choice: Choice, near: Callable[[int], CoefPath] | None = None, *, refit: bool
 ) -> tuple[Model, Validation]:
-    """Fit the final model and each fold's, and predict the sample's rows from the latter."""
-    folds, preprocessor, sample = inputs
-    degree, encoding = choice.degree, preprocessor.encoding
+    """Fit the model to deliver and each fold's, and predict the sample's rows from the latter.
 
-    def work(position: int, cv_split: CVSplit) -> _Outcome:
-        path = solve(position, cv_split)
-        fit = fit_at(path, 0, cv_split.training, degree)
-        errors = [cv_split.held_errors(own, degree).reshape(-1) for own in (path, _THE_MEAN)]
-        positions = np.flatnonzero(np.isin(sample.folds[cv_split.repeat], list(cv_split.held)))
-        design = Design(encoding, degree, fit.mean, fit.scale, EffectTerms())
-        expression = expression_of(design, fit.coef, fit.intercept, Limits(), "identity")
-        values = Evaluator(encoding, sample.rows.take(positions)).equation(expression)
-        return _Outcome(fit, np.column_stack(errors), cv_split.repeat, positions, values)
+    `near(position)` is a solution to start from, for each position of `Folds.map`.
+    """
+    folds, preprocessor, effects, sample = inputs
+    candidate, scale = choice.candidate, effects.scale_of(choice.candidate)
+
+    def work(position: int, cv_split: AnySplit) -> FoldFit:
+        start = near(position) if near else None
+        path = exact_solution(cv_split.problem(candidate), choice.alpha, choice.l1_ratio, start)
+        return _fold_fit(inputs, candidate, cv_split, path)
 
     final_set = folds.everything if refit else folds.training
-    final, *outcomes = folds.map(work, f"Refitting {choice.family}", final_set)
-    values = np.full(sample.folds.shape, np.nan)
-    for outcome in outcomes:
-        values[outcome.repeat, outcome.positions] = outcome.values
-    is_held = ~np.isnan(values[0])
-    values, actual, weights = values[:, is_held], sample.target[is_held], sample.weights[is_held]
-    residuals = (np.log(actual) if preprocessor.log_target else actual) - values
-    smearing = 1.0
-    if preprocessor.log_target:
-        is_usual = ~sample.is_outlier[is_held]
-        smearing = smearing_factor(residuals[:, is_usual], weights[is_usual])
-    scale: TargetScale = "log" if preprocessor.log_target else "identity"
-    predicted = from_scale(values, scale, smearing)
+    final, *fits = folds.map(work, f"Refitting {choice.family}", final_set)
+    held = held_out(sample, fits)
+    by_duan = candidate.shape == "polynomial" and scale == "log"
+    predicted, smearing = back_in_units(held, fits, scale, by_duan=by_duan)
 
-    terms = encoding.term_names(degree)
-    model = Model(
-        format=FORMAT,
-        family=choice.family,
-        target=preprocessor.target,
-        target_scale=scale,
-        shape="polynomial",
-        effect_terms=EffectTerms(),
-        prior_deviations=np.empty(0),
-        noise=1.0,
-        limits=Limits(),
-        log_target=preprocessor.log_target,
-        smearing=smearing,
-        degree=degree,
-        alpha=choice.alpha,
-        l1_ratio=choice.l1_ratio,
-        training_weight=final_set.training.weight,
-        target_deviation=float(final_set.training.moments.deviation[-1]),
-        terms=terms,
-        coef=final.fit.coef,
-        intercept=final.fit.intercept,
-        original_units=original_units(
-            Design(encoding, degree, final.fit.mean, final.fit.scale, EffectTerms()),
-            final.fit.coef,
-            final.fit.intercept,
-        ),
-        mean=final.fit.mean,
-        scale=final.fit.scale,
-        encoding=encoding,
-        interval_widths=conformal_widths(residuals, weights),
-        reading=preprocessor.reading,
-    )
-    errors = finite_errors(np.concatenate([outcome.errors for outcome in outcomes]))
+    errors = finite_errors(np.concatenate([own.errors for own in fits]))
     score, score_of_mean = (
-        Score(own.reshape(folds.held_weights.shape), folds.held_weights, folds.held_variance)
+        Score(
+            own.reshape(folds.held_weights.shape),
+            folds.held_weights,
+            folds.held_variance(candidate),
+        )
         for own in errors.T
     )
-    blocks = sample.blocks[is_held]
+    floor = floor_of(preprocessor, is_exact=score.r2 > _EXACT_R2)
+    if floor is not None:
+        predicted = np.maximum(predicted, floor)
+    is_whole = np.count_nonzero(~sample.is_outlier) == preprocessor.rows
+    # Summaries know neither the target's units nor the floor. All families are scored alike.
+    if effects.target_scale != "identity" or (preprocessor.floor is not None and is_whole):
+        score, score_of_mean = score_of(held, predicted), score_of(held, held.means)
+
+    widths = conformal_widths(to_scale(held.actual, scale) - held.values, held.weights)
+    model = model_of(
+        inputs, choice, final_set, final.fit, final.smearing or smearing, floor, widths
+    )
+    blocks, actual, weights = sample.blocks[held.positions], held.actual, held.weights
     plotted = slice(None, None, 1 + len(actual) // _PLOTTED_ROWS)
+    with np.errstate(over="ignore"):
+        squares = weights * ((actual - predicted) ** 2).mean(axis=0)
     validation = Validation(
         family=choice.family,
-        degree=degree,
+        degree=candidate.degree,
+        shape=candidate.shape,
         alpha=choice.alpha,
         l1_ratio=choice.l1_ratio,
         score=score,
         score_of_mean=score_of_mean,
         open_end=choice.open_end,
         alpha_by_seed=dict(choice.alpha_by_seed),
-        kept=np.mean([outcome.fit.coef != 0 for outcome in outcomes], axis=0),
-        influence=np.abs(model.coef) * final_set.problem(degree).deviations,
+        kept=np.mean([own.fit.coef != 0 for own in fits], axis=0),
+        influence=np.abs(model.coef) * final_set.problem(candidate).deviations,
         held_out=block_errors(
-            checksum(sample.row_numbers[is_held], blocks, actual, weights),
+            checksum(sample.row_numbers[held.positions], blocks, actual, weights),
             float(np.sqrt(np.average(actual**2, weights=weights))),
             block_sums(blocks, weights),
-            block_sums(blocks, weights * ((actual - predicted) ** 2).mean(axis=0)),
+            block_sums(blocks, squares),
         ),
-        fold_fits=tuple(outcome.fit for outcome in outcomes if outcome.repeat == 0)[:10],
+        fold_fits=tuple(own.fit for own in fits if own.repeat == 0)[:10],
         actual=actual[plotted],
         predicted=predicted[0, plotted],
     )
     is_fitted = ~sample.is_outlier if refit else sample.is_training
     model = with_track_record(model, preprocessor.training_table, "validation", validation.held_out)
     return model.with_profile(sample.rows, sample.weights * is_fitted), validation
+
+
+def floor_of(preprocessor: Preprocessor, *, is_exact: bool) -> float | None:
+    """Return the least prediction, if there is one."""
+    if preprocessor.floor == "auto":
+        return None if is_exact else 0.0
+    return preprocessor.floor
+
+
+def model_of(
+    inputs: Inputs,
+    choice: Choice,
+    cv_split: AnySplit,
+    fit: Fit,
+    smearing: float,
+    floor: float | None,
+    interval_widths: Vector,
+) -> Model:
+    """Return the model that has this fit to a split's training set."""
+    _, preprocessor, effects, sample = inputs
+    candidate, scale = choice.candidate, effects.scale_of(choice.candidate)
+    design = _design(inputs, candidate, fit)
+    prior = cv_split.prior(candidate) if isinstance(cv_split, EffectSplit) else None
+    targets = np.append(sample.target[~sample.is_outlier], preprocessor.target_range)
+    limits = _limits(inputs, candidate, targets, preprocessor.time_before(preprocessor.folds))
+    follows = preprocessor.floor == "auto" and floor is not None and limits.time is not None
+    return Model(
+        format=FORMAT,
+        family=choice.family,
+        target=preprocessor.target,
+        target_scale=scale,
+        log_target=scale == "log",
+        smearing=smearing,
+        degree=candidate.degree,
+        shape=candidate.shape,
+        alpha=choice.alpha,
+        l1_ratio=choice.l1_ratio,
+        training_weight=cv_split.training.weight,
+        target_deviation=cv_split.target_deviation(candidate),
+        terms=design.names(),
+        coef=fit.coef,
+        intercept=fit.intercept,
+        original_units=original_units(design, fit.coef, fit.intercept),
+        mean=fit.mean,
+        scale=fit.scale,
+        encoding=preprocessor.encoding,
+        effect_terms=design.effects,
+        prior_deviations=prior.deviations if prior else np.empty(0),
+        noise=prior.noise if prior else 1.0,
+        limits=replace(limits, floor=floor, floor_follows_trend=follows),
+        interval_widths=interval_widths,
+        reading=preprocessor.reading,
+    )
+
+
+def _fold_fit(inputs: Inputs, candidate: Candidate, cv_split: AnySplit, path: CoefPath) -> FoldFit:
+    folds, preprocessor, effects, sample = inputs
+    fit, own_folds = cv_split.fit_at(path, candidate), sample.folds[cv_split.repeat]
+    is_held = np.isin(own_folds, list(cv_split.held))
+    start = min(cv_split.held, default=preprocessor.folds)
+    is_earlier = own_folds < start if folds.scheme == "forward" else ~is_held
+    training = np.flatnonzero(is_earlier & ~sample.is_outlier)
+    training = training if len(training) else np.flatnonzero(~sample.is_outlier)
+
+    scale, time = effects.scale_of(candidate), preprocessor.time_before(start)
+    limits = _limits(inputs, candidate, sample.target[training], time)
+    expression = expression_of(
+        _design(inputs, candidate, fit), fit.coef, fit.intercept, limits, scale
+    )
+    smearing = None
+    if folds.scheme == "forward" and candidate.shape != "polynomial" and scale != "identity":
+        # Errors on later rows hold the drift of their time, which is no part of the scale's bias.
+        smearing = smearing_on(inputs, expression, training)
+    positions = np.flatnonzero(is_held)
+    rows = seen_from(preprocessor.encoding, sample.rows.take(positions), time)
+    errors = [
+        cv_split.held_errors(own, candidate).reshape(-1)
+        for own in (path, cv_split.the_mean(candidate))
+    ]
+    mean = float(np.average(sample.target[training], weights=sample.weights[training]))
+    return FoldFit(
+        fit,
+        np.column_stack(errors),
+        cv_split.repeat,
+        positions,
+        rows.equation(expression),
+        mean,
+        smearing,
+    )
+
+
+def smearing_on(inputs: Inputs, expression: Expression, positions: Indices) -> float:
+    """Return the factor that makes these sample rows' predictions add up to their targets."""
+    sample = inputs.sample
+    values = Evaluator(inputs.preprocessor.encoding, sample.rows.take(positions)).equation(
+        expression
+    )
+    weights, plain = sample.weights[positions], from_scale(values, expression.target_scale)
+    return ratio_of_sums(weights * sample.target[positions], weights * plain)
+
+
+def _design(inputs: Inputs, candidate: Candidate, fit: Fit) -> Design:
+    terms = inputs.effects.terms_of(candidate)
+    return Design(inputs.preprocessor.encoding, candidate.degree, fit.mean, fit.scale, terms)
+
+
+def _limits(
+    inputs: Inputs, candidate: Candidate, targets: Vector, time: tuple[int, float] | None
+) -> Limits:
+    scale = inputs.effects.scale_of(candidate)
+    is_bounded = scale != "identity" and candidate.shape != "polynomial"
+    return Limits(equation_bounds(to_scale(targets, scale)) if is_bounded else None, time=time)
 
 
 def block_errors(

@@ -1,12 +1,24 @@
 """The records that the steps hand on. Light to import, for the stages that only read them."""
 
+from dataclasses import field
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ridgeway.model.design import Design, EffectTerms
 from ridgeway.model.encoding import Encoding
+from ridgeway.model.fitted import Model
 from ridgeway.model.schema import Family
 from ridgeway.model.track_record import TrainingTable
 from ridgeway.numerics.arrays import Vector
+from ridgeway.numerics.candidate import Candidate, Shape
+from ridgeway.numerics.folds import AnyFolds
+from ridgeway.numerics.priors import Priors
 from ridgeway.numerics.problem import Fit
 from ridgeway.numerics.selection import Score
+from ridgeway.numerics.target_scale import TargetScale
 from ridgeway.runtime.records import record
+from ridgeway.steps.helpers.sample import Sample
 from ridgeway.table.schema import Habits
 
 
@@ -15,8 +27,14 @@ class Preprocessor:
     """What was learned from the training rows before any model."""
 
     target: str
-    log_target: bool
+    target_scale: TargetScale | Literal["auto"]
     target_mean: float
+    # The least and the most in the rows that can be fitted.
+    target_range: tuple[float, float]
+    # 'auto' only if the target allows a floor at 0.
+    floor: float | Literal["auto"] | None
+    # Whether the user listed the degrees. If not, there is only degree 1.
+    is_polynomial: bool
     degrees: tuple[int, ...]
     # Of the inputs' present values, unclipped. The mean is `encoding.fill`.
     deviation: Vector
@@ -24,9 +42,69 @@ class Preprocessor:
     unpenalized: tuple[str, ...]
     # Inputs with no value in any training row.
     empty: tuple[str, ...]
-    fold_seeds: tuple[int, ...]
+    # How many rows can be fitted, and how many folds they are in.
+    rows: int
+    folds: int
+    # The input that a time split was ordered by. For each fold, and then for all of them, its
+    # last value in the rows that come before.
+    time_input: int | None
+    last_times: tuple[float, ...]
     reading: Habits
     training_table: TrainingTable
+
+    def design(self, effects: EffectTerms) -> Design:
+        """Return the design of the straight terms and these effects."""
+        scale = np.where(self.deviation > 0, self.deviation, 1.0)
+        return Design(self.encoding, 1, self.encoding.fill, scale, effects)
+
+    def time_before(self, fold: int) -> tuple[int, float] | None:
+        """Return the time input and its last value before a fold, if the split is by time."""
+        return None if self.time_input is None else (self.time_input, self.last_times[fold])
+
+
+@record
+class Effects:
+    """What `find_effects` settled. For polynomials it has no terms and no priors."""
+
+    target_scale: TargetScale
+    # The scale of least squares, which stays the user's own unless they chose another.
+    baseline_scale: TargetScale
+    fold_seeds: tuple[int, ...]
+    # By column. 0 leaves its straight term or its levels free.
+    penalty_factors: dict[str, float]
+    terms: EffectTerms = field(default_factory=EffectTerms)
+    priors: Priors | None = None
+
+    def candidates(self, preprocessor: Preprocessor) -> list[Candidate]:
+        """Return the sets of terms to choose among, the simplest first."""
+        if self.priors is None:
+            return [Candidate(degree) for degree in preprocessor.degrees]
+        return [Candidate(1, shape) for shape in self.priors.by_shape]
+
+    def terms_of(self, candidate: Candidate) -> EffectTerms:
+        """Return the effects' terms that a candidate has."""
+        if candidate.shape == "interactions":
+            return self.terms
+        return EffectTerms(self.terms.curves if candidate.shape == "curves" else ())
+
+    def scale_of(self, candidate: Candidate) -> TargetScale:
+        """Return the scale that a candidate is fitted on."""
+        return self.baseline_scale if candidate.is_baseline else self.target_scale
+
+    def bends_in(self, index: int | None) -> bool:
+        """Tell whether an input has a curve or is in an interaction."""
+        return any(
+            axis.is_numeric and axis.index == index for own in self.terms for axis in own.axes
+        )
+
+
+class Inputs(NamedTuple):
+    """All that fitting needs. None of it grows with the number of rows."""
+
+    folds: AnyFolds
+    preprocessor: Preprocessor
+    effects: Effects
+    sample: Sample
 
 
 @record
@@ -47,6 +125,7 @@ class Validation:
 
     family: Family
     degree: int
+    shape: Shape
     alpha: float
     l1_ratio: float
     score: Score
@@ -64,6 +143,22 @@ class Validation:
     # Some held-out rows, for plots.
     actual: Vector
     predicted: Vector
+
+    @property
+    def candidate(self) -> Candidate:
+        """The model's degree and shape."""
+        return Candidate(self.degree, self.shape)
+
+
+class Refits(NamedTuple):
+    """Some families' chosen models, and how they did in validation."""
+
+    models: dict[Family, Model]
+    validations: dict[Family, Validation]
+
+    def add(self, model: Model, validation: Validation) -> None:
+        """Add one family."""
+        self.models[model.family], self.validations[model.family] = model, validation
 
 
 @record

@@ -3,15 +3,15 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # A stage loads only the libraries that its own step needs.
+    from ridgeway.model.fitted import Model
     from ridgeway.model.schema import Family
-    from ridgeway.numerics.folds import Folds
+    from ridgeway.numerics.folds import AnyFolds
     from ridgeway.numerics.sweep import Sweep
     from ridgeway.settings.sections import Settings
     from ridgeway.steps.helpers.findings import Finding
     from ridgeway.steps.helpers.metrics import Metrics
     from ridgeway.steps.helpers.placement import Placement
-    from ridgeway.steps.helpers.refit import Refits
-    from ridgeway.steps.helpers.results import Preprocessor, TestErrors
+    from ridgeway.steps.helpers.results import Effects, Inputs, Preprocessor, Refits, TestErrors
     from ridgeway.steps.helpers.row_records import Outliers, RowCounts, Split
     from ridgeway.steps.helpers.sample import Sample
     from ridgeway.table.partitions import Table
@@ -32,7 +32,8 @@ class Run:
     preprocessor: "Preprocessor"
     sample: "Sample"
     data_findings: "tuple[Finding, ...]"
-    folds: "Folds"
+    effects: "Effects"
+    folds: "AnyFolds"
     ridge_sweeps: "list[Sweep]"
     ridge: "Refits"
     ridge_tests: "dict[Family, TestErrors]"
@@ -40,7 +41,10 @@ class Run:
     lasso: "Refits"
     lasso_tests: "dict[Family, TestErrors]"
     best: "Family"
+    best_model: "Model"
     findings: "tuple[Finding, ...]"
+    final_inputs: "Inputs"
+    final: "Model"
 
     def __init__(self, settings: "Settings") -> None:
         self.settings = settings

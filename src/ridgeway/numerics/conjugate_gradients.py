@@ -1,0 +1,73 @@
+"""Solving (G + diag(shift)) w = b for several shifts at once, from one factorisation."""
+
+import numpy as np
+
+from ridgeway.numerics.arrays import Indices, Matrix, Vector, reciprocal
+from ridgeway.numerics.gram import DenseGram, Gram, cholesky
+
+_MOST_STEPS = 2_000
+
+
+class System:
+    """G + diag(shift), factorised. It also solves for shifts within a small factor of that one."""
+
+    def __init__(self, gram: Gram, shift: Vector) -> None:
+        self.gram = gram
+        self._least = gram.least_shift * gram.diagonal()
+        self.shift = np.maximum(shift, self._least)
+        self.inverse = gram.inverse(self.shift)
+
+    def solve(self, targets: Matrix, tolerance: float, shifts: Matrix | None = None) -> Matrix:
+        """Return a solution for each row of `targets` and `shifts`, shape (rows, terms).
+
+        Preconditioned conjugate gradients, until each residual r has r' inverse r under
+        tolerance², or as small as rounding allows. The steps grow as the square root of the
+        ratio between the shifts, and each costs a few products with a matrix of G's size.
+        """
+        if shifts is None and self.inverse.is_exact:
+            return self.inverse.times(targets)
+        wanted = np.broadcast_to(self.shift if shifts is None else shifts, targets.shape)
+        return self._iterate(targets, tolerance, np.maximum(wanted, self._least))
+
+    def _iterate(self, targets: Matrix, tolerance: float, shifts: Matrix) -> Matrix:
+        solutions = np.zeros(targets.shape)
+        live: Indices = np.arange(len(targets))
+        residual = targets.copy()
+        direction, image, before = np.zeros(targets.shape), np.zeros(targets.shape), np.zeros(0)
+        enough = np.full(len(targets), tolerance**2)
+        for step in range(_MOST_STEPS):
+            turned = self.inverse.times(residual)
+            size = _dots(residual, turned)
+            enough = enough if step else np.maximum(enough, 1e-30 * size)
+            carried = (size / before)[:, None] if step else 0.0
+            direction = turned + carried * direction
+            # With an exact inverse, this is (G + diag(self.shift)) × direction at no cost.
+            image = residual + carried * image
+            if not (is_open := size > enough[live]).all():
+                live, size, shifts = live[is_open], size[is_open], shifts[is_open]
+                residual, direction, image = residual[is_open], direction[is_open], image[is_open]
+                if not len(live):
+                    break
+            if self.inverse.is_exact:
+                product = image + (shifts - self.shift) * direction
+            else:
+                product = self.gram.times(direction) + shifts * direction
+            length = (size * reciprocal(_dots(direction, product)))[:, None]
+            solutions[live] += length * direction
+            residual, before = residual - length * product, size
+        return solutions
+
+
+def solve_once(gram: Gram, shift: Vector, target: Vector) -> Vector:
+    """Return the solution of (G + diag(shift)) w = target, for a system that is not used again."""
+    if isinstance(gram, DenseGram):
+        from scipy.linalg.lapack import dpotrs
+
+        return np.asarray(dpotrs(cholesky(gram.shifted(shift)).T, target)[0])
+    system = System(gram, shift)
+    size = float(np.sqrt(abs(target @ system.inverse.times(target))))
+    return np.asarray(system.solve(target[None], 1e-6 * size)[0])
+
+
+def _dots(one: Matrix, other: Matrix) -> Vector:
+    return np.asarray(np.einsum("ij,ij->i", one, other))

@@ -1,0 +1,163 @@
+"""The centred cross-products G of some terms, held as a matrix or as the rows behind them."""
+
+from typing import Protocol
+
+import numpy as np
+
+from ridgeway.numerics.arrays import Indices, Matrix, Vector, norms
+
+
+class Inverse(Protocol):
+    """The inverse of G + diag(shift), or a matrix near enough to precondition with."""
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it is the inverse itself."""
+
+    def times(self, vectors: Matrix) -> Matrix:
+        """Return its product with each row of `vectors`."""
+
+    def diagonal(self) -> Vector:
+        """Return its diagonal."""
+
+
+class Gram(Protocol):
+    """What the solvers need of G."""
+
+    @property
+    def least_shift(self) -> float:
+        """The share of G's diagonal below which a shift is lost in rounding."""
+
+    def diagonal(self) -> Vector:
+        """Return each term's sum of squares."""
+
+    def times(self, vectors: Matrix) -> Matrix:
+        """Return G's product with a vector, or with each row of a matrix."""
+
+    def only(self, terms: Indices, scale: Vector | None = None) -> "Gram":
+        """Return the cross-products of these terms, in rising order, each times its scale."""
+
+    def inverse(self, shift: Vector) -> Inverse:
+        """Factorise G + diag(shift), for many solves."""
+
+
+class DenseGram:
+    """G as a matrix. Its inverse costs 2/3 terms³."""
+
+    least_shift = 1e-11
+
+    def __init__(self, matrix: Matrix) -> None:
+        self.matrix = matrix
+
+    def diagonal(self) -> Vector:
+        return np.diag(self.matrix)
+
+    def times(self, vectors: Matrix) -> Matrix:
+        return vectors @ self.matrix
+
+    def only(self, terms: Indices, scale: Vector | None = None) -> "DenseGram":
+        matrix = self.matrix.take(terms, axis=0)
+        if len(terms) < len(self.matrix):
+            matrix = matrix.take(terms, axis=1)
+        if scale is not None:
+            matrix *= scale
+            matrix *= scale[:, None]
+        return DenseGram(matrix)
+
+    def inverse(self, shift: Vector) -> "DenseInverse":
+        return DenseInverse(self.shifted(shift))
+
+    def shifted(self, shift: Vector) -> Matrix:
+        """Return G + diag(shift)."""
+        matrix = self.matrix.copy()
+        matrix.flat[:: len(matrix) + 1] += shift
+        return matrix
+
+
+class DenseInverse:
+    """The inverse of a positive definite matrix, as R'R. Forming it would lose digits."""
+
+    is_exact = True
+
+    def __init__(self, matrix: Matrix) -> None:
+        self.root = cholesky(matrix)
+        _invert_lower(self.root)
+
+    def times(self, vectors: Matrix) -> Matrix:
+        return (vectors @ self.root.T) @ self.root
+
+    def diagonal(self) -> Vector:
+        return np.asarray(np.einsum("ij,ij->j", self.root, self.root))
+
+
+class RowGram:
+    """G as X X', for X of shape (terms, rows) with fewer rows. Its inverse costs terms × rows²."""
+
+    least_shift = 1e-9
+
+    def __init__(self, block: Matrix) -> None:
+        self.block = block
+
+    def diagonal(self) -> Vector:
+        return norms(self.block) ** 2
+
+    def times(self, vectors: Matrix) -> Matrix:
+        return (vectors @ self.block) @ self.block.T
+
+    def only(self, terms: Indices, scale: Vector | None = None) -> Gram:
+        block = self.block[terms]
+        if scale is not None:
+            block *= scale[:, None]
+        return RowGram(block) if is_wide(*block.shape) else DenseGram(block @ block.T)
+
+    def inverse(self, shift: Vector) -> "_RowInverse":
+        return _RowInverse(self.block, shift)
+
+
+class _RowInverse:
+    """Woodbury's identity."""
+
+    is_exact = True
+
+    def __init__(self, block: Matrix, shift: Vector) -> None:
+        self._scale = shift**-0.5
+        block = block * self._scale[:, None]
+        kernel = DenseGram(block.T @ block).inverse(np.ones(block.shape[1]))
+        self._whitened = block @ kernel.root.T
+
+    def times(self, vectors: Matrix) -> Matrix:
+        scaled = vectors * self._scale
+        return (scaled - (scaled @ self._whitened) @ self._whitened.T) * self._scale
+
+    def diagonal(self) -> Vector:
+        return (1 - norms(self._whitened) ** 2) * self._scale**2
+
+
+def is_wide(terms: int, rows: int) -> bool:
+    """Tell whether it is quicker to work from the rows than from their cross-products."""
+    return terms > 1.6 * rows
+
+
+def cholesky(matrix: Matrix) -> Matrix:
+    """Return the lower factor, adding to the diagonal only if rounding leaves it none."""
+    damping = 1e-14
+    while True:
+        try:
+            # NumPy's factorisation lets other threads run; SciPy's holds the interpreter.
+            return np.asarray(np.linalg.cholesky(matrix.T), dtype=np.float64)
+        except np.linalg.LinAlgError:
+            if (damping := 100 * damping) > 1:
+                raise
+            matrix.flat[:: len(matrix) + 1] *= 1 + damping
+
+
+def _invert_lower(lower: Matrix) -> None:
+    """Invert a triangle in place, by halves. NumPy has no call for it."""
+    if len(lower) <= 48:
+        lower[:] = np.linalg.inv(lower.T).T
+        return
+    half = len(lower) // 2
+    first, second = lower[:half, :half], lower[half:, half:]
+    _invert_lower(first)
+    _invert_lower(second)
+    lower[half:, :half] = second @ (lower[half:, :half] @ -first)

@@ -1,0 +1,58 @@
+"""Penalised least squares in which each term is scaled by its prior deviation."""
+
+import numpy as np
+
+from ridgeway.numerics.arrays import Indices, Matrix, Vector
+from ridgeway.numerics.conjugate_gradients import System
+from ridgeway.numerics.cross_products import CrossProducts
+from ridgeway.numerics.priors import Prior, Steering
+from ridgeway.numerics.problem import CoefPath
+
+# A term whose centred sum of squares is under this share of its uncentred one is a constant.
+_CONSTANT = 1e-12
+
+
+class ScaledProblem:
+    """Minimise RSS / noise² + penalty(u), where coef = prior deviation × u.
+
+    A ridge penalty of Σu² is then the prior itself, so one alpha near 1 serves every term.
+    Up to a constant, the first part is u'Gu - 2 target'u.
+    """
+
+    def __init__(
+        self, summary: CrossProducts, order: Indices, prior: Prior, steering: Steering, target: int
+    ) -> None:
+        """`order` gives the place in the design of each of the summary's terms."""
+        self.weight, self.terms = summary.weight, len(prior.deviations)
+        gram, means = summary.gram(), summary.sums(0)[1] / self.weight
+        variances = gram.diagonal() / self.weight
+        deviations = np.append(prior.deviations, np.zeros(len(order) - self.terms))[order]
+        alive = np.flatnonzero((deviations > 0) & (variances > _CONSTANT * means**2))
+        self._used, self._scale, self._means = order[alive], deviations[alive], means[alive]
+        self._level, _, products = summary.centred(target)
+        self.gram = gram.only(alive, self._scale / prior.noise)
+        self.target: Vector = products[alive] * self._scale / prior.noise**2
+        self.factors, self.signs = steering.factors[self._used], steering.signs[self._used]
+        # A coefficient times this is its term's influence.
+        self.deviations = np.zeros(self.terms)
+        self.deviations[self._used] = np.sqrt(variances[alive])
+        self._systems: dict[float, System] = {}
+
+    def system(self, alpha: float) -> System:
+        """Return G + alpha diag(factors), factorised. The last one is kept for the next solver."""
+        if alpha not in self._systems:
+            self._systems = {alpha: System(self.gram, alpha * self.factors)}
+        return self._systems[alpha]
+
+    def scaled(self, coef: Vector) -> Vector:
+        """Return u, given the coefficients of all the model's terms."""
+        return coef[self._used] / self._scale
+
+    def penalised_part(self, coef: Vector) -> Vector:
+        """Return the penalised coefficients, given those of all the model's terms."""
+        return coef[self._used[self.factors > 0]]
+
+    def complete(self, scaled: Matrix) -> CoefPath:
+        """Return the solutions that have these values of u, shape (alphas, used terms)."""
+        coef = scaled * self._scale
+        return CoefPath(self._used, coef, self._level - coef @ self._means)

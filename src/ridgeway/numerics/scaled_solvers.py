@@ -1,0 +1,120 @@
+"""Ridge, lasso and elastic net on a scaled problem, all from the one factorisation at alpha 1."""
+
+import numpy as np
+
+from ridgeway.numerics.active_set import finish
+from ridgeway.numerics.arrays import Matrix, Vector
+from ridgeway.numerics.conjugate_gradients import System
+from ridgeway.numerics.problem import CoefPath
+from ridgeway.numerics.scaled_problem import ScaledProblem
+
+# Tolerances are in noise deviations, summed over all rows: for a chosen fit, and along a sweep.
+_EXACT, _CLOSE = 1e-9, 1e-2
+# One factorisation serves the alphas within the square root of this factor from its own.
+_REACH = 1024.0
+# Past this L1 penalty few terms are left, and the active-set method is the quicker.
+_SPARSE = 10.0
+_OVER_RELAXATION = 1.6
+_MOST_ROUNDS = 60
+
+
+def scaled_ridge_path(problem: ScaledProblem, alphas: Vector, *, exact: bool = False) -> CoefPath:
+    """Return the minimiser of RSS / noise² + alpha Σ factor u² for each alpha.
+
+    Alpha 0 is least squares, with the least norm on standardised terms if they are dependent.
+    """
+    solved = np.zeros((len(alphas), len(problem.target)))
+    if not len(problem.target):
+        return problem.complete(solved)
+    with np.errstate(divide="ignore"):
+        centres = _REACH ** np.round(np.log(alphas) / np.log(_REACH))
+    for centre in np.unique(centres):
+        own, system = centres == centre, problem.system(float(centre))
+        if centre == 0:
+            solved[own] = _least_squares(system, problem.target)
+        else:
+            shifts = np.outer(alphas[own], problem.factors)
+            targets = np.tile(problem.target, (len(shifts), 1))
+            solved[own] = system.solve(targets, _EXACT if exact else _CLOSE, shifts)
+    if problem.signs.any():
+        solved = _finished(problem, 0 * alphas, alphas, solved, _EXACT if exact else _CLOSE)
+    return problem.complete(solved)
+
+
+def scaled_lasso_path(
+    problem: ScaledProblem,
+    alphas: Vector,
+    l1_ratio: float,
+    *,
+    start: Vector | None = None,
+    tolerance: float | None = None,
+) -> CoefPath:
+    """Return the solution for each of the positive, falling `alphas`.
+
+    Minimises RSS / (2n noise²) + alpha Σ factor (l1_ratio |u| + (1 - l1_ratio) u²/2).
+    Without a `tolerance` the solutions predict as the exact ones do, but their zeros are only
+    small. With one, they meet the optimality conditions to that share of the penalty.
+    """
+    l1, l2 = (alphas * problem.weight * share for share in (l1_ratio, 1 - l1_ratio))
+    solved = np.zeros((len(alphas), len(problem.target)))
+    if not len(problem.target):
+        return problem.complete(solved)
+    is_mild = (l1 + l2 <= 2 * _SPARSE) & (l1 <= _SPARSE) & (l1 + l2 >= 0.1 / _SPARSE)
+    if start is not None:
+        solved[:] = start
+    if is_mild.any():
+        smooth, sparse = _alternate(problem, l1[is_mild], l2[is_mild], 3 if tolerance else 1)
+        solved[is_mild] = sparse if tolerance else smooth
+    for index in np.flatnonzero(~is_mild | bool(tolerance)):
+        own = slice(index, index + 1)
+        near = solved[index - 1 : index] if index and not is_mild[index] else solved[own]
+        solved[own] = _finished(problem, l1[own], l2[own], near, tolerance or _CLOSE)
+    return problem.complete(solved)
+
+
+def _least_squares(system: System, target: Vector) -> Vector:
+    """Solve again from the last solution, which squares the bias that the least shift leaves."""
+    first = system.solve(target[None], 1e-6)
+    return np.asarray((first + system.solve(system.shift * first, 1e-6))[0])
+
+
+def _finished(
+    problem: ScaledProblem, l1: Vector, l2: Vector, starts: Matrix, tolerance: float
+) -> Matrix:
+    starts = np.where(starts * problem.signs < 0, 0.0, starts)
+    gram, target, factors = problem.gram, problem.target, problem.factors
+    return np.array(
+        [
+            finish(gram, target, one * factors, two * factors, start, tolerance, problem.signs)
+            for one, two, start in zip(l1, l2, starts, strict=True)
+        ]
+    )
+
+
+def _alternate(problem: ScaledProblem, l1: Vector, l2: Vector, care: int) -> tuple[Matrix, Matrix]:
+    """Return the two iterates of ADMM for all the penalties at once: a smooth one, a sparse one.
+
+    Its step is a ridge fit at alpha 1. That suits: terms that the rows determine well are
+    seldom zero, and the others mostly are, and it converges quickly on both.
+    """
+    system = problem.system(1.0)
+    share = problem.factors / system.shift
+    threshold, shrinkage = np.outer(l1, share), 1 + np.outer(l2, share)
+    smooth = np.tile(system.solve(problem.target[None], _CLOSE), (len(l1), 1))
+    pulled = np.zeros(smooth.shape)
+    blend = smooth + np.clip(smooth, -threshold, threshold)
+    for _ in range(care * _MOST_ROUNDS):
+        sparse = (blend - np.clip(blend, -threshold, threshold)) / shrinkage
+        if problem.signs.any():
+            sparse[sparse * problem.signs < 0] = 0.0
+        pull = system.shift * (2 * sparse - blend)
+        change = system.solve(pull - pulled, 0.1 * _root_sum_square(pull - pulled))
+        smooth, pulled = smooth + change, pull
+        blend += _OVER_RELAXATION * (smooth - sparse)
+        if _root_sum_square((smooth - sparse) * system.shift**0.5) < 0.3 / care**2:
+            break
+    return smooth, sparse
+
+
+def _root_sum_square(rows: Matrix) -> float:
+    return float(np.sqrt(np.einsum("ij,ij->i", rows, rows).max()))

@@ -1,0 +1,57 @@
+"""Which products of columns would explain a fit's residuals, judged without fitting them."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ridgeway.numerics.arrays import Indices, Matrix, Vector
+from ridgeway.runtime.records import record
+
+Singles: TypeAlias = NDArray[np.float32]
+
+# The prior variances tried for a block's smoothest term, over that term's error variance.
+_RATIOS = np.geomspace(0.3, 3e3, 6).astype(np.float32)
+
+
+@record
+class Blocks:
+    """Centred functions of some variables on the rows, in one block for each variable."""
+
+    values: Singles  # (functions, rows)
+    roughness: Singles
+    starts: Indices
+
+
+def blocks_of(values: list[Singles], roughness: list[Vector]) -> Blocks:
+    """Stack the blocks, in single precision: it is twice as quick, and only ranks are needed."""
+    starts = np.cumsum([0] + [len(own) for own in values[:-1]])
+    stacked = np.concatenate(values, dtype=np.float32)
+    return Blocks(stacked, np.concatenate(roughness, dtype=np.float32), starts)
+
+
+def gains(left: Blocks, right: Blocks, residuals: Vector, noise: Vector) -> Matrix:
+    """Return the log evidence that each block of products could add, shape (left, right).
+
+    The products are taken as orthogonal, with prior variances that fall with their roughness
+    squared. `residuals` and `noise` are each row's weighted error and its variance, so that a
+    few noisy rows do not pass for an interaction. Costs 4 × rows × left × right functions.
+    """
+    size = float(noise.mean())
+    scores = (left.values * (residuals / size**0.5).astype(np.float32)) @ right.values.T
+    variances = (left.values**2 * (noise / size).astype(np.float32)) @ (right.values**2).T
+    statistics = scores**2 / (variances + np.float32(1e-9))
+    shapes = variances * np.outer(left.roughness**-2, right.roughness**-2)
+
+    def by_block(reduce: np.ufunc, values: Singles) -> Singles:
+        return np.asarray(reduce.reduceat(reduce.reduceat(values, left.starts), right.starts, 1))
+
+    largest = np.maximum(by_block(np.maximum, shapes), np.float32(1e-12))
+    largest = largest.repeat(np.diff(left.starts, append=len(scores)), axis=0)
+    shapes /= largest.repeat(np.diff(right.starts, append=scores.shape[1]), axis=1)
+    best = np.zeros((len(left.starts), len(right.starts)))
+    for ratio in _RATIOS:
+        prior = ratio * shapes
+        gain = by_block(np.add, statistics * prior / (1 + prior) - np.log1p(prior))
+        best = np.maximum(best, gain / 2)
+    return best

@@ -1,0 +1,91 @@
+"""Picking the interactions to add to a fit, by what they would explain of its residuals."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ridgeway.numerics.arrays import Vector
+from ridgeway.numerics.screening import Blocks, blocks_of, gains
+from ridgeway.search.effects import Effect, interaction
+from ridgeway.search.knobs import K
+from ridgeway.search.working_fit import WorkingFit
+
+# How many functions of an input and of a category are screened: for pairs, and for triples.
+_OF_INPUT, _OF_CATEGORY, _OF_PAIR = 8, 24, 4
+# Screening costs rows × functions². The least influential variables sit out to keep it to this.
+_MOST_WORK, _MOST_FUNCTIONS = 3e9, 400
+
+
+class Screen:
+    """Remembers the variables' functions on the rows, and what was picked in earlier rounds."""
+
+    def __init__(self, fit: WorkingFit, candidates: Sequence[int]) -> None:
+        """`candidates` are the variables that may interact, the most influential first."""
+        self._fit, variables = fit, fit.variables
+        room = min(_MOST_FUNCTIONS, (_MOST_WORK / len(fit.weights)) ** 0.5)
+        # With many variables, it is better to screen each one coarsely than to leave some out.
+        thinning = 2 if len(candidates) * _OF_INPUT > room else 1
+        self._chosen, self._values, self._roughness = [], [], []
+        for variable in candidates:
+            most = (_OF_INPUT if variables.is_numeric(variable) else _OF_CATEGORY) // thinning
+            size = min(most, variables.functions(variable))
+            if size and (room := room - size) >= 0:
+                is_numeric = variables.is_numeric(variable)
+                axis = (
+                    variables.curve_axis(variable) if is_numeric else variables.axis(variable, size)
+                )
+                self._chosen.append(variable)
+                self._values.append(axis.values(fit.rows, size).astype(np.float32))
+                self._roughness.append(axis.roughness[:size])
+            if room <= 0:
+                break
+        self._picked: dict[tuple[int, ...], float] = {}
+
+    def pick(self, most_terms: int) -> list[Effect]:
+        """Return new interactions that add enough evidence, sharing the terms by √gain."""
+        if len(self._chosen) < 2:
+            return []
+        found = self._gains()
+        ranked = sorted(found, key=lambda key: -found[key])[: max(most_terms // K["least"], 1)]
+        total, effects = sum(found[key] ** K["share"] for key in ranked), []
+        for key in ranked:
+            share = min(most_terms * found[key] ** K["share"] / total, 16 + K["cap"] * found[key])
+            effects.append(interaction(self._fit.variables, key, max(int(share), 4)))
+            most_terms -= effects[-1].terms.size
+            total = max(total - found[key] ** K["share"], 1e-9)
+            self._picked[key] = found[key]
+        return effects
+
+    def _gains(self) -> dict[tuple[int, ...], float]:
+        fit = self._fit
+        residuals = fit.weights * fit.residuals()
+        # No row counts as much quieter than the average: a close fit there may be luck.
+        average = max(float(residuals @ residuals) / len(residuals), 1e-300)
+        least = fit.variances.noise * fit.weights.mean()
+        noise = (K["robust"] * residuals**2 + (1 - K["robust"]) * average) * max(1, least / average)
+        singles = blocks_of(self._values, self._roughness)
+        pairs: list[tuple[int, ...]] = [key for key in self._picked if len(key) == 2]
+        pairs = sorted(pairs, key=lambda key: -self._picked[key])[: K["heads"]]
+        alone: list[tuple[int, ...]] = [(variable,) for variable in self._chosen]
+        sides = [(alone, singles)]
+        sides += [(pairs, self._products(pairs))] if pairs else []
+        found: dict[tuple[int, ...], float] = {}
+        for heads, blocks in sides:
+            gain = gains(blocks, singles, residuals, noise)
+            for row, column in np.argwhere(gain > K["gain"]):
+                key = tuple(sorted({*heads[row], self._chosen[column]}))
+                if len(key) > len(heads[row]) and key not in self._picked:
+                    found.setdefault(key, float(gain[row, column]))
+        return found
+
+    def _products(self, pairs: list[tuple[int, ...]]) -> Blocks:
+        values, roughness = [], []
+        for pair in pairs:
+            one, other = (self._chosen.index(variable) for variable in pair)
+            product = self._values[one][:_OF_PAIR, None] * self._values[other][:_OF_PAIR]
+            values.append(product.reshape(-1, product.shape[-1]))
+            rough: Vector = np.outer(
+                self._roughness[one][:_OF_PAIR], self._roughness[other][:_OF_PAIR]
+            )
+            roughness.append(rough.ravel())
+        return blocks_of(values, roughness)

@@ -1,0 +1,193 @@
+"""The choices that the evidence cannot make, and held-out rows do."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ridgeway.model.encoding import Rows
+from ridgeway.model.equation import expression_of
+from ridgeway.model.schema import Limits
+from ridgeway.model.summariser import seen_from
+from ridgeway.numerics.arrays import Indices, Vector
+from ridgeway.numerics.candidate import Shape
+from ridgeway.numerics.conjugate_gradients import solve_once
+from ridgeway.numerics.cross_products import add
+from ridgeway.numerics.evidence import learn_variances
+from ridgeway.numerics.target_scale import TargetScale, equation_bounds, from_scale, to_scale
+from ridgeway.runtime.parallel import thread_map
+from ridgeway.search.search import (
+    Learned,
+    Scope,
+    pick_curves,
+    search,
+    start_fit,
+    terms_of,
+    with_effects,
+)
+
+# Another scale must cut the squared error by this factor: the user's own is easier to read.
+_MARGIN = 1.01
+_TERMS_OF_A_ROUGH_CURVE = 8
+
+
+class Examples(NamedTuple):
+    """The rows that the search learns from."""
+
+    rows: Rows
+    target: Vector
+    weights: Vector
+
+    def take(self, positions: Indices) -> "Examples":
+        """Return some of them."""
+        return Examples(self.rows.take(positions), self.target[positions], self.weights[positions])
+
+
+class Holdout(NamedTuple):
+    """Positions of examples to train on, and to score."""
+
+    training: Indices
+    held: Indices
+
+
+def choose_scale(
+    scope: Scope, examples: Examples, holdouts: Sequence[Holdout], scales: Sequence[TargetScale]
+) -> TargetScale:
+    """Return the scale on which rough curves best predict the held-out rows' own targets."""
+    if len(scales) == 1 or not holdouts:
+        return scales[0]
+    rows, target, weights = examples
+    versions = np.array([to_scale(target, scale) for scale in scales])
+    fit = start_fit(scope, rows, versions, weights)
+    fit.learn(2)
+    fit.add(pick_curves(scope, fit, _TERMS_OF_A_ROUGH_CURVE))
+    # Rows that every holdout treats alike are summarised together.
+    kinds = np.zeros(len(target), dtype=np.int64)
+    for number, holdout in enumerate(holdouts):
+        kinds[holdout.training] += 1 << number
+    parts = {kind: fit.summary(np.flatnonzero(kinds == kind)) for kind in np.unique(kinds).tolist()}
+    whole = add(list(parts.values()))
+    versions_each = list(range(len(scales)))
+    learned = list(
+        thread_map(
+            lambda own: learn_variances(whole, fit.variances, 2, own).variances,
+            versions_each,
+            "Trying scales",
+        )
+    )
+
+    def predict(number: int) -> list[Vector]:
+        summary = add([part for kind, part in parts.items() if kind >> number & 1])
+        gram, means = summary.gram(), summary.sums(0)[1] / summary.weight
+        held, training = holdouts[number].held, holdouts[number].training
+        predictions = []
+        for version, (scale, variances) in enumerate(zip(scales, learned, strict=True)):
+            level, _, products = summary.centred(version)
+            shift = np.maximum(
+                variances.noise / variances.of_terms, gram.least_shift * gram.diagonal()
+            )
+            coef = solve_once(gram, shift, products)
+            mean = np.average(versions[version], weights=weights)
+            deviation = np.average((versions[version] - mean) ** 2, weights=weights) ** 0.5
+            values = mean + deviation * fit.fitted(coef, float(level - coef @ means))
+            if scale != "identity":
+                values = from_scale(
+                    values.clip(*equation_bounds(versions[version, training])), scale
+                )
+                values *= (weights * target)[training].sum() / (
+                    (weights * values)[training].sum() or 1
+                )
+            predictions.append(values[held])
+        return predictions
+
+    errors = np.zeros(len(scales))
+    numbers = list(range(len(holdouts)))
+    for (_, held), predicted in zip(
+        holdouts, thread_map(predict, numbers, "Trying scales"), strict=True
+    ):
+        errors += (np.array(predicted) - target[held]) ** 2 @ weights[held]
+    errors[1:] *= _MARGIN
+    return scales[int(np.argmin(errors))]
+
+
+def search_each(
+    scope: Scope, examples: Examples, holdouts: Sequence[Holdout]
+) -> list[dict[Shape, Learned]]:
+    """Search each holdout's training rows."""
+
+    def work(holdout: Holdout) -> dict[Shape, Learned]:
+        return search(scope, *examples.take(holdout.training))
+
+    return list(thread_map(work, holdouts, "Finding effects"))
+
+
+def search_along_time(
+    scope: Scope, examples: Examples, holdouts: Sequence[Holdout], time: int
+) -> tuple[Scope, list[dict[Shape, Learned]]]:
+    """Search with a curve or interactions in time only if they win on the later rows.
+
+    Otherwise they would take part of the trend, and hold it at the last date.
+    """
+    barred = frozenset({time})
+    if scope.curves is None:
+        additive = replace(scope, interactions=())
+        if not _wins(additive, replace(additive, no_curve=barred), examples, holdouts, time):
+            scope = replace(scope, no_curve=barred)
+    found = search_each(scope, examples, holdouts)
+    if scope.interactions is not None:
+        return scope, found
+    without = replace(scope, no_interaction=barred)
+    other = search_each(without, examples, holdouts)
+    errors = [_held_error(scope, examples, holdouts, own, time) for own in (found, other)]
+    return (scope, found) if _MARGIN * errors[0] < errors[1] else (without, other)
+
+
+def allow_for_groups(
+    scope: Scope, examples: Examples, holdouts: Sequence[Holdout], blocks: Indices
+) -> Scope:
+    """Count a group's rows as fewer than they are, if that predicts new groups better.
+
+    The evidence takes rows as independent, so it would learn to tell groups apart.
+    `blocks` keep the groups whole, so their sums show how far the errors go together.
+    """
+    learned = search(replace(scope, curves=(), interactions=()), *examples)["straight"]
+    errors = examples.weights * _errors(scope, learned, examples, None)
+    redundancy = float((np.bincount(blocks, errors) ** 2).sum() / max(errors @ errors, 1e-300))
+    if redundancy < 1.5:
+        return scope
+    grouped = replace(scope, redundancy=redundancy)
+    return grouped if _wins(grouped, scope, examples, holdouts, None) else scope
+
+
+def _wins(
+    scope: Scope, other: Scope, examples: Examples, holdouts: Sequence[Holdout], time: int | None
+) -> bool:
+    errors = [
+        _held_error(own, examples, holdouts, search_each(own, examples, holdouts), time)
+        for own in (scope, other)
+    ]
+    return _MARGIN * errors[0] < errors[1]
+
+
+def _held_error(
+    scope: Scope,
+    examples: Examples,
+    holdouts: Sequence[Holdout],
+    searches: Sequence[dict[Shape, Learned]],
+    time: int | None,
+) -> float:
+    total = 0.0
+    for (training, held), found in zip(holdouts, searches, strict=True):
+        last = None if time is None else (time, examples.rows.numbers[time, training].max())
+        errors = _errors(scope, [*found.values()][-1], examples.take(held), last)
+        total += float(errors**2 @ examples.weights[held])
+    return total
+
+
+def _errors(
+    scope: Scope, learned: Learned, examples: Examples, time: tuple[int, float] | None
+) -> Vector:
+    design = with_effects(scope.straight.design, terms_of(learned.effects))
+    expression = expression_of(design, learned.coef, learned.intercept, Limits(), "identity")
+    return examples.target - seen_from(design.encoding, examples.rows, time).equation(expression)

@@ -1,0 +1,158 @@
+"""A ridge fit on rows in memory, to which the search adds effects a few at a time."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ridgeway.model.evaluate import Evaluator
+from ridgeway.model.summariser import Summariser
+from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector
+from ridgeway.numerics.cross_products import CrossProducts
+from ridgeway.numerics.evidence import Posterior, Variances, learn_variances
+from ridgeway.numerics.gram import is_wide
+from ridgeway.search.effects import Effect
+from ridgeway.search.variables import Variables
+
+_KINDS = "straight", "levels", "products", "curve", "pair", "triple"
+
+
+class WorkingFit:
+    """The straight terms and levels, then some effects, with a learned variance for each.
+
+    Targets have mean 0 and variance 1, and the weights average 1 or less.
+    """
+
+    def __init__(
+        self,
+        straight: Summariser,
+        variables: Variables,
+        rows: Evaluator,
+        targets: Matrix,
+        weights: Vector,
+        most_terms: int,
+    ) -> None:
+        """`targets` is (versions, rows). The effects may add up to `most_terms` terms."""
+        self.straight, self.variables, self.rows = straight, variables, rows
+        self.targets, self.weights, self._roots = targets, weights, np.sqrt(weights)
+        self.effects: list[Effect] = []
+        self._block = straight.block(rows, targets, self._roots, most_terms)
+        self._size = len(self._block) - most_terms
+        self._squares = np.empty((0, 0))
+        # The variable behind each of the straight terms and levels.
+        self.owners = _owners(variables)[straight.order]
+        self.variances = _first_variances(straight, variables)
+        self.posterior: Posterior
+
+    def add(self, effects: Sequence[Effect]) -> None:
+        """Add effects' terms, with a first guess of their variances."""
+        old = self.variances
+        components, shapes, kinds = [old.components], [old.shapes], [old.kinds]
+        for number, effect in enumerate(effects):
+            own = self._block[self._size : self._size + effect.terms.size]
+            np.multiply(effect.terms.values(self.rows), self._roots, out=own)
+            self._size += len(own)
+            first = len(old.sizes) + 2 * number
+            components.append(np.repeat([[first], [first + 1]], len(own), axis=1))
+            shapes.append(effect.shapes)
+            kinds.append(2 * _KINDS.index(effect.kind) + np.arange(2))
+        self.effects += effects
+        sizes = np.append(old.sizes, np.full(2 * len(effects), 0.01 * old.noise))
+        self.variances = Variances(
+            np.hstack(components), np.hstack(shapes), sizes, np.hstack(kinds), old.noise
+        )
+
+    def learn(self, factorisations: int) -> None:
+        """Update the variances, and the fit."""
+        self.posterior = learn_variances(self.summary(), self.variances, factorisations)
+        self.variances = self.posterior.variances
+
+    def summary(self, rows: Indices | None = None) -> CrossProducts:
+        """Return the cross-products of all the rows, extending the known ones, or of some."""
+        block, known = self._block[: self._size], len(self._squares)
+        if rows is not None:
+            block, roots = block.take(rows, axis=1), self._roots[rows]
+            levels = self.straight.level_sums(self.rows.rows.take(rows), block, roots)
+            is_square = bool(levels) or not is_wide(*block.shape)
+            return CrossProducts(
+                len(self.targets), block @ block.T if is_square else block, is_square, levels
+            )
+        levels = self.straight.level_sums(self.rows.rows, block, self._roots)
+        if not levels and is_wide(*block.shape):
+            return CrossProducts(len(self.targets), block, False)
+        side, new = block[known:] @ block[:known].T, block[known:]
+        self._squares = np.block([[self._squares, side.T], [side, new @ new.T]])
+        return CrossProducts(len(self.targets), self._squares, True, levels)
+
+    def fitted(self, coef: Vector, intercept: float) -> Vector:
+        """Return the values of an equation on the rows."""
+        dense = coef[self.straight.level_count :] @ self._block[1 + len(self.targets) : self._size]
+        return dense / self._roots + self.straight.level_effects(self.rows.rows, coef) + intercept
+
+    def residuals(self) -> Vector:
+        """Return the errors of the last fit."""
+        values = self.fitted(self.posterior.coef, self.posterior.intercept)
+        return np.asarray(self.targets[0] - values)
+
+    def influence(self) -> Vector:
+        """Return roughly how much of the target each variable's own effect explains."""
+        squares = self.posterior.coef**2 * self.posterior.squares
+        own = np.bincount(self.owners, squares[: len(self.owners)], self.variables.count)
+        for effect, values in zip(self.effects, self.by_effect(squares), strict=True):
+            if effect.kind == "curve":
+                own[effect.variables[0]] += values.sum()
+        return np.asarray(own, dtype=np.float64)
+
+    def by_effect(self, values: Vector) -> list[Vector]:
+        """Cut an entry for each term into those of each effect."""
+        ends = np.cumsum([len(self.owners), *(effect.terms.size for effect in self.effects)])
+        return np.split(values, ends)[1:-1]
+
+    def prune(self, first: int, least_signal: float) -> None:
+        """Drop the terms, from the `first` effect on, that would be shrunk to next to nothing."""
+        signal = self.variances.of_terms * self.posterior.squares / self.variances.noise
+        is_kept = signal > least_signal
+        is_kept[: len(self.owners) + sum(own.terms.size for own in self.effects[:first])] = True
+        masks = np.split(
+            is_kept, np.cumsum([len(self.owners), *(own.terms.size for own in self.effects)])
+        )[1:]
+        self.effects = [
+            own.only(mask) for own, mask in zip(self.effects, masks, strict=False) if mask.any()
+        ]
+        self._keep(is_kept)
+
+    def _keep(self, is_kept: Mask) -> None:
+        old, posterior = self.variances, self.posterior
+        self.variances = replace(
+            old, components=old.components[:, is_kept], shapes=old.shapes[:, is_kept]
+        )
+        self.posterior = Posterior(
+            self.variances, posterior.coef[is_kept], posterior.intercept, posterior.squares[is_kept]
+        )
+        head = np.ones(1 + len(self.targets), dtype=bool)
+        kept = np.flatnonzero(np.append(head, is_kept[self.straight.level_count :]))
+        for place in np.flatnonzero(kept != np.arange(len(kept))):
+            self._block[place] = self._block[kept[place]]
+        self._size, known = len(kept), kept[kept < len(self._squares)]
+        self._squares = self._squares.take(known, axis=0).take(known, axis=1)
+
+
+def _owners(variables: Variables) -> Indices:
+    encoding = variables.encoding
+    sizes = [len(kind.shares) for kind in encoding.categories]
+    levels = np.repeat(np.arange(variables.inputs, variables.count), sizes)
+    return np.concatenate([np.arange(variables.inputs), levels, encoding.flagged]).astype(np.intp)
+
+
+def _first_variances(straight: Summariser, variables: Variables) -> Variances:
+    """Give each input, each category and each input's gaps a variance of its own."""
+    gaps, components = len(variables.encoding.flagged), _owners(variables)
+    components[len(components) - gaps :] = variables.count + np.arange(gaps)
+    is_straight = np.arange(variables.count + gaps) < variables.inputs
+    return Variances(
+        components=np.tile(components[straight.order], (2, 1)),
+        shapes=np.full((2, len(components)), 0.5),
+        sizes=np.where(is_straight, min(0.1, 1 / variables.count), 0.01),
+        kinds=np.where(is_straight, 0, 2),
+        noise=0.5,
+    )

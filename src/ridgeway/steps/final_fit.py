@@ -1,0 +1,87 @@
+"""Fitting the chosen model again on every usable row. No score or choice looks at the result."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ridgeway.model.encoding import Encoding
+from ridgeway.model.fitted import Model
+from ridgeway.model.intervals import RowIntervals
+from ridgeway.numerics.arrays import Vector
+from ridgeway.numerics.solvers import exact_solution, stalls_expected
+from ridgeway.numerics.spread import SpreadLevels
+from ridgeway.numerics.target_scale import from_scale, to_scale
+from ridgeway.search.carry import same_category, same_levels
+from ridgeway.steps.final_summary import change_of_unit
+from ridgeway.steps.helpers.choice import Choice
+from ridgeway.steps.helpers.refit import floor_of, model_of, smearing_on
+from ridgeway.steps.helpers.results import Inputs
+from ridgeway.steps.helpers.run import Run
+
+
+def final_fit(run: Run) -> None:
+    """Set `run.final`."""
+    run.final = fit_on_all_rows(run.final_inputs, run.best_model)
+
+
+@stalls_expected()
+def fit_on_all_rows(inputs: Inputs, best: Model) -> Model:
+    """Return `best`'s family, alpha and terms fitted to these inputs, with its intervals."""
+    folds, preprocessor, effects, sample = inputs
+    is_polynomial = best.shape == "polynomial"
+    candidate = best.candidate._replace(is_baseline=best.family == "linear" and not is_polynomial)
+    scale = effects.scale_of(candidate)
+    unit = change_of_unit(sample, best.target_scale, scale)
+    # Only a polynomial's lasso has an alpha in the target's units.
+    alpha = best.alpha * (unit if is_polynomial and best.l1_ratio else 1)
+    path = exact_solution(folds.everything.problem(candidate), alpha, best.l1_ratio)
+    model = model_of(
+        inputs,
+        Choice(best.family, candidate, alpha, best.l1_ratio),
+        folds.everything,
+        folds.everything.fit_at(path, candidate),
+        best.smearing,
+        floor_of(preprocessor, is_exact=best.limits.floor is None),
+        best.interval_widths,
+    )
+    if scale != best.target_scale:
+        usable = np.flatnonzero(~sample.is_outlier)
+        smearing = 1.0 if scale == "identity" else smearing_on(inputs, model.expression, usable)
+        model = replace(model, smearing=smearing, interval_widths=_widths_on(model, best, inputs))
+    elif best.row_intervals:
+        model = replace(
+            model, row_intervals=_carried(best.row_intervals, best.encoding, model.encoding)
+        )
+    return model.with_profile(sample.rows, sample.weights * ~sample.is_outlier)
+
+
+def _widths_on(model: Model, best: Model, inputs: Inputs) -> Vector:
+    """Return the average width of `best`'s intervals, on the scale that the model fell back to."""
+    predicted = model.predict_rows(inputs.sample.rows)
+    centres = to_scale(
+        np.quantile(predicted[predicted > 0], np.arange(0.01, 1, 0.02)), best.target_scale
+    )
+    low, high = (
+        to_scale(
+            from_scale(centres[:, None] + side * best.interval_widths, best.target_scale),
+            model.target_scale,
+        )
+        for side in (-1, 1)
+    )
+    return np.asarray(np.sqrt(np.mean(((high - low) / 2) ** 2, axis=0)))
+
+
+def _carried(intervals: RowIntervals, old: Encoding, new: Encoding) -> RowIntervals:
+    """Renumber the levels and gaps that the spread reads. A new level adds nothing to it."""
+    levels = []
+    for own in intervals.spread.levels:
+        if own.variable < len(old.categories):
+            kind = old.categories[own.variable]
+            index = same_category(kind, new)
+            places = same_levels(kind, new.categories[index])[: len(own.values) - 1]
+            values = np.zeros(len(new.categories[index].levels) + 1)
+            values[places], values[-1] = own.values[: len(places)], own.values[-1]
+            levels.append(SpreadLevels(index, values))
+        elif (column := old.flagged[own.variable - len(old.categories)]) in new.flagged:
+            levels.append(replace(own, variable=len(new.categories) + new.flagged.index(column)))
+    return replace(intervals, spread=replace(intervals.spread, levels=tuple(levels)))

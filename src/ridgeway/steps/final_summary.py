@@ -1,0 +1,61 @@
+"""Summarising every usable row, test rows too, for the model that is delivered."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ridgeway.numerics.candidate import Shape
+from ridgeway.numerics.priors import Prior, Priors
+from ridgeway.numerics.target_scale import TargetScale, scales_for, to_scale
+from ridgeway.search.carry import carried_deviations, carried_terms
+from ridgeway.search.variables import Variables
+from ridgeway.steps.find_effects import steering_of
+from ridgeway.steps.fit_scaler import learn_preprocessor
+from ridgeway.steps.helpers.results import Effects, Inputs, Preprocessor
+from ridgeway.steps.helpers.run import Run
+from ridgeway.steps.helpers.sample import Sample
+from ridgeway.steps.split import split_for_final_fit
+from ridgeway.steps.transform import summarise_folds
+
+
+def final_summary(run: Run) -> None:
+    """Set `run.final_inputs`. It depends on no alpha, so an edit to one leaves it be."""
+    split = split_for_final_fit(run.table, run.split, run.settings.outliers)
+    # The scale is settled already, and falls back if these rows do not suit it.
+    settings = replace(run.settings.transform, target="auto")
+    preprocessor, sample = learn_preprocessor(run.table, split, settings, run.preprocessor.encoding)
+    effects = _carried(run.effects, run.preprocessor, preprocessor, sample)
+    folds = summarise_folds(run.table, split, preprocessor, effects, "rotating")
+    run.final_inputs = Inputs(folds, preprocessor, effects, sample)
+
+
+def _carried(effects: Effects, old: Preprocessor, new: Preprocessor, sample: Sample) -> Effects:
+    suited = scales_for(new.target_range[0])
+    scale, baseline = (
+        own if own in suited else suited[-1]
+        for own in (effects.target_scale, effects.baseline_scale)
+    )
+    carried = replace(effects, target_scale=scale, baseline_scale=baseline, fold_seeds=(0,))
+    if effects.priors is None:
+        return carried
+    usable = np.flatnonzero(~sample.is_outlier)
+    variables = Variables(new.encoding, sample.rows.take(usable), sample.weights[usable])
+    terms = carried_terms(effects.terms, old.encoding, variables)
+    before, after = old.design(effects.terms), new.design(terms)
+    unit = change_of_unit(sample, effects.target_scale, scale)
+    by_shape: dict[Shape, tuple[Prior, ...]] = {
+        shape: (
+            Prior(unit * carried_deviations(prior.deviations, before, after), unit * prior.noise),
+        )
+        for shape, (prior, *_) in effects.priors.by_shape.items()
+    }
+    priors = Priors(by_shape, (0,), steering_of(after, effects))
+    return replace(carried, terms=terms, priors=priors)
+
+
+def change_of_unit(sample: Sample, old: TargetScale, new: TargetScale) -> float:
+    """Return how much more the target varies on the new scale than on the old."""
+    if old == new:
+        return 1.0
+    target = sample.target[~sample.is_outlier & (sample.target > 0)]
+    return float(to_scale(target, new).std() / (to_scale(target, old).std() or 1.0)) or 1.0

@@ -1,0 +1,161 @@
+"""Finding the target's scale, the curves and the interactions, without the rows that score them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from math import prod
+
+import numpy as np
+
+from ridgeway.model.design import Design, EffectTerms
+from ridgeway.model.summariser import Summariser
+from ridgeway.numerics.arrays import Indices
+from ridgeway.numerics.candidate import Shape
+from ridgeway.numerics.folds import Scheme, held_folds
+from ridgeway.numerics.priors import Prior, Priors, Steering
+from ridgeway.numerics.target_scale import scales_for, to_scale
+from ridgeway.runtime.errors import UserError
+from ridgeway.search.knobs import K
+from ridgeway.search.search import Scope, with_effects
+from ridgeway.search.trials import (
+    Examples,
+    Holdout,
+    allow_for_groups,
+    choose_scale,
+    search_along_time,
+    search_each,
+)
+from ridgeway.search.union import unite
+from ridgeway.search.variables import Variables
+from ridgeway.settings.sections import EffectSettings
+from ridgeway.steps.helpers.requested import feature_named, listed_curves, listed_interactions
+from ridgeway.steps.helpers.results import Effects, Preprocessor
+from ridgeway.steps.helpers.row_records import RowCounts
+from ridgeway.steps.helpers.run import Run
+from ridgeway.steps.helpers.sample import Sample
+
+# With more folds than this, neighbouring folds share a search that sees none of them.
+_MOST_SEARCHES = 10
+
+
+def find_effects(run: Run) -> None:
+    """Set `run.effects`."""
+    preprocessor, settings = run.preprocessor, run.settings.effects
+    factors = {
+        feature_named(name, "effects.penalty_factors", preprocessor.encoding): factor
+        for name, factor in settings.penalty_factors.items()
+    } | dict.fromkeys(preprocessor.unpenalized, 0.0)
+    scale = "identity" if preprocessor.target_scale == "auto" else preprocessor.target_scale
+    plain = Effects(scale, scale, run.row_counts.fold_seeds, factors)
+    if _has_effects(preprocessor, settings):
+        run.effects = _search(plain, preprocessor, run.sample, run.row_counts, settings)
+    else:
+        run.effects = plain
+
+
+def _has_effects(preprocessor: Preprocessor, settings: EffectSettings) -> bool:
+    if not preprocessor.is_polynomial:
+        return True
+    keys = [key for key in ("curves", "interactions") if getattr(settings, key) not in ("auto", ())]
+    if keys and preprocessor.degrees != (1,):
+        raise UserError(
+            f"effects.{keys[0]} cannot be combined with polynomials of degree "
+            f"{max(preprocessor.degrees)}.\nSet transform.degrees to auto, "
+            f"or effects.{keys[0]} to []."
+        )
+    return bool(keys)
+
+
+def _search(
+    plain: Effects,
+    preprocessor: Preprocessor,
+    sample: Sample,
+    counts: RowCounts,
+    settings: EffectSettings,
+) -> Effects:
+    usable = np.flatnonzero(~sample.is_outlier)
+    examples = Examples(sample.rows, sample.target, sample.weights).take(usable)
+    seeds = plain.fold_seeds[: 1 if counts.fold_seeds_are_automatic else None]
+    folds, time = sample.folds[: len(seeds), usable], preprocessor.time_input
+    holdouts, of_split = _holdouts(folds, counts.scheme, preprocessor.folds)
+    scored = [own for own in holdouts[: len(holdouts) // len(seeds)] if all(map(len, own))]
+
+    scope = _scope(preprocessor, examples, settings, counts)
+    scale = plain.target_scale
+    if preprocessor.target_scale == "auto" and not preprocessor.is_polynomial:
+        scale = choose_scale(scope, examples, scored, scales_for(preprocessor.target_range[0]))
+    examples = examples._replace(target=to_scale(examples.target, scale))
+    if counts.groups:
+        scope = allow_for_groups(scope, examples, scored, sample.blocks[usable])
+
+    everything = Holdout(np.arange(len(usable)), np.empty(0, dtype=np.intp))
+    independent = min(counts.groups or np.inf, counts.rows["train"])
+    if counts.scheme == "rotating" and independent >= max(
+        K["one"], K["ratio"] * scope.variables.count
+    ):
+        # With so many rows for each column, one search flatters no fold's score.
+        holdouts, of_split = [everything], [0] * len(of_split)
+    if time is None:
+        found = search_each(scope, examples, holdouts)
+    else:
+        scope, found = search_along_time(scope, examples, holdouts, time)
+    if counts.scheme == "forward":
+        found += search_each(scope, examples, [everything])
+        holdouts.append(everything)
+
+    shares = np.array([float(len(own.training)) ** 2 for own in holdouts])
+    terms, by_shape = unite(scope.variables, found, shares / shares.sum())
+    design = with_effects(scope.straight.design, terms)
+    steering = steering_of(design, plain)
+    positions = (0, *(1 + own for own in of_split))
+    priors = Priors(_with_free_terms(by_shape, steering), positions, steering)
+    return replace(plain, target_scale=scale, fold_seeds=seeds, terms=terms, priors=priors)
+
+
+def _scope(
+    preprocessor: Preprocessor, examples: Examples, settings: EffectSettings, counts: RowCounts
+) -> Scope:
+    variables = Variables(preprocessor.encoding, examples.rows, examples.weights)
+    curves = listed_curves(settings, variables)
+    interactions = listed_interactions(settings, variables)
+    if preprocessor.is_polynomial:
+        curves, interactions = curves or (), interactions or ()
+    straight = Summariser(preprocessor.design(EffectTerms()))
+    growth = max(1.0, counts.rows["train"] / len(examples.target))
+    return Scope(straight, variables, curves, interactions, growth=growth)
+
+
+def _holdouts(folds: Indices, scheme: Scheme, count: int) -> tuple[list[Holdout], list[int]]:
+    """Return the rows of each search, and for each split of the folds, the search that it takes."""
+    layout = held_folds(scheme, count)
+    holdouts: list[Holdout] = []
+    of_split = []
+    for own in folds:
+        for splits in np.array_split(np.arange(len(layout)), min(len(layout), _MOST_SEARCHES)):
+            held = [fold for split in splits for fold in layout[split]]
+            is_held = np.isin(own, held)
+            is_training = own < min(held) if scheme == "forward" else ~is_held
+            of_split += [len(holdouts)] * len(splits)
+            holdouts.append(Holdout(np.flatnonzero(is_training), np.flatnonzero(is_held)))
+    return holdouts, of_split
+
+
+def steering_of(design: Design, effects: Effects) -> Steering:
+    """Return each term's penalty factor. A factor of 0 frees only a straight term or a level."""
+    factors, of_terms = effects.penalty_factors, np.ones(design.size)
+    straight = design.size - design.effects.size
+    for term, columns in enumerate(design.columns() if factors else ()):
+        own = [factors.get(column, 1.0) for column in columns]
+        of_terms[term] = prod(own if term < straight else filter(None, own))
+    return Steering(of_terms, np.zeros(design.size))
+
+
+def _with_free_terms(
+    by_shape: Mapping[Shape, Sequence[Prior]], steering: Steering
+) -> dict[Shape, tuple[Prior, ...]]:
+    """A free term's deviation is only its unit, and must not be so small that it is lost."""
+
+    def lifted(prior: Prior) -> Prior:
+        is_free = steering.factors[: len(prior.deviations)] == 0
+        return replace(prior, deviations=np.maximum(prior.deviations, prior.noise * is_free))
+
+    return {shape: tuple(map(lifted, priors)) for shape, priors in by_shape.items()}
