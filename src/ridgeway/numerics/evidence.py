@@ -41,6 +41,8 @@ class Posterior:
     intercept: float
     # Each term's centred sum of squares.
     squares: Vector
+    # The log evidence that each term adds to all the others.
+    gains: Vector
 
 
 def learn_variances(
@@ -63,9 +65,11 @@ def learn_variances(
         freedom = (1 - system.shift * system.inverse.diagonal()).clip(0, 1)
         errors = total - coef @ (2 * products - gram.times(coef))
         noise = max(errors / max(rows - 1 - freedom.sum(), 0.1 * rows), least_noise)
+        left = np.maximum(1 - freedom, 1e-12)
+        gains = (coef**2 / (variances.of_terms * left) + np.log(left)) / 2
         variances = _updated(variances, coef, freedom, float(noise))
     intercept = mean - coef @ summary.sums(0)[1] / rows
-    return Posterior(variances, coef, float(intercept), gram.diagonal())
+    return Posterior(variances, coef, float(intercept), gram.diagonal(), gains)
 
 
 def _updated(variances: Variances, coef: Vector, freedom: Vector, noise: float) -> Variances:

@@ -30,6 +30,20 @@ def blocks_of(values: list[Singles], roughness: list[Vector]) -> Blocks:
     return Blocks(stacked, np.concatenate(roughness, dtype=np.float32), starts)
 
 
+def orthogonal(functions: Matrix) -> tuple[Singles, Indices]:
+    """Return each function's part that the earlier ones lack, and the positions of those with any.
+
+    On a column that is mostly zeros the functions are much alike, and `gains` would count the
+    same few rows once for each.
+    """
+    gram = functions @ functions.T
+    squares = np.diag(gram).copy()
+    lower = np.linalg.cholesky(gram + np.diag(1e-6 * squares + 1e-300))
+    kept = np.flatnonzero(np.diag(lower) ** 2 > 1e-3 * squares)
+    mixing = np.linalg.inv(lower / np.diag(lower))[kept]
+    return (mixing @ functions).astype(np.float32), kept
+
+
 def gains(left: Blocks, right: Blocks, residuals: Vector, noise: Vector) -> Matrix:
     """Return the log evidence that each block of products could add, shape (left, right).
 

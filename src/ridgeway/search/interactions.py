@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ridgeway.numerics.arrays import Vector
-from ridgeway.numerics.screening import Blocks, blocks_of, gains
+from ridgeway.numerics.screening import Blocks, blocks_of, gains, orthogonal
 from ridgeway.search.effects import Effect, interaction
 from ridgeway.search.knobs import K
 from ridgeway.search.working_fit import WorkingFit
@@ -34,9 +34,12 @@ class Screen:
                 axis = (
                     variables.curve_axis(variable) if is_numeric else variables.axis(variable, size)
                 )
+                values, kept = orthogonal(axis.values(fit.rows, size))
+                if not len(kept):
+                    continue
                 self._chosen.append(variable)
-                self._values.append(axis.values(fit.rows, size).astype(np.float32))
-                self._roughness.append(axis.roughness[:size])
+                self._values.append(values)
+                self._roughness.append(axis.roughness[kept])
             if room <= 0:
                 break
         self._picked: dict[tuple[int, ...], float] = {}

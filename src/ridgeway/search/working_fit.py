@@ -12,6 +12,7 @@ from ridgeway.numerics.cross_products import CrossProducts
 from ridgeway.numerics.evidence import Posterior, Variances, learn_variances
 from ridgeway.numerics.gram import is_wide
 from ridgeway.search.effects import Effect
+from ridgeway.search.knobs import K
 from ridgeway.search.variables import Variables
 
 _KINDS = "straight", "levels", "products", "curve", "pair", "triple"
@@ -112,6 +113,11 @@ class WorkingFit:
         """Drop the terms, from the `first` effect on, that would be shrunk to next to nothing."""
         signal = self.variances.of_terms * self.posterior.squares / self.variances.noise
         is_kept = signal > least_signal
+        start = len(self.owners)
+        for effect, gains in zip(self.effects, self.by_effect(self.posterior.gains), strict=True):
+            if len(effect.variables) > 1 and gains.sum() < K["keep"]:
+                is_kept[start : start + len(gains)] = False
+            start += len(gains)
         is_kept[: len(self.owners) + sum(own.terms.size for own in self.effects[:first])] = True
         masks = np.split(
             is_kept, np.cumsum([len(self.owners), *(own.terms.size for own in self.effects)])
@@ -127,7 +133,7 @@ class WorkingFit:
             old, components=old.components[:, is_kept], shapes=old.shapes[:, is_kept]
         )
         self.posterior = Posterior(
-            self.variances, posterior.coef[is_kept], posterior.intercept, posterior.squares[is_kept]
+            self.variances, posterior.coef[is_kept], posterior.intercept, posterior.squares[is_kept], posterior.gains[is_kept]
         )
         head = np.ones(1 + len(self.targets), dtype=bool)
         kept = np.flatnonzero(np.append(head, is_kept[self.straight.level_count :]))
