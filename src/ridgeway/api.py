@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,6 +17,7 @@ from ridgeway.report.page import render_page, render_summary
 from ridgeway.runtime.errors import UserError
 from ridgeway.runtime.files import write_bytes
 from ridgeway.settings.parse import as_text, parse_settings
+from ridgeway.settings.sections import Settings
 from ridgeway.steps.choose_model import choose_model
 from ridgeway.steps.final_fit import final_fit
 from ridgeway.steps.final_summary import final_summary
@@ -129,18 +130,7 @@ def fit(
     `sections` are those of params.yaml, such as `ridge={"alphas": [1, 10]}`. What is left out
     is as `ridgeway init` would set it. Bad input raises UserError, a kind of ValueError.
     """
-    given = as_text(sections)
-    named = {"path": "(given)", "target": target} | (
-        {} if features is None else {"features": features}
-    )
-    if isinstance(data := given.get("data") or {}, dict):
-        given["data"] = data | as_text(named)
-    settings = parse_settings(given, "the arguments")
-
-    run = Run(settings)
-    run.table, remarks = ingest_into_memory(table, settings)
-    for step in _STEPS:
-        step(run)
+    run, remarks = _run_steps(table, _settings(target, features, sections))
     files = metrics.rounded(run.metrics)
     models = run.ridge.models | run.lasso.models
     shown = page.Run(
@@ -153,6 +143,43 @@ def fit(
         run.findings,
     )
     return Result(files, _Models(run), run.findings, run.split.roles, tuple(remarks), shown)
+
+
+def fit_without_test_rows(
+    table: TableLike, target: str, sections: Mapping[str, Mapping[str, Any]]
+) -> tuple[Model, tuple[Finding, ...], dict[str, str]]:
+    """Return the model that validation on every row chooses, findings, and the unused columns."""
+    settings = _settings(target, None, sections)
+    if settings.split.method == "column" or "test_size" in (sections.get("split") or {}):
+        raise UserError(
+            "The estimator holds no test rows back.\n"
+            "Take split.test_size and split.method column out of its settings."
+        )
+    run, _ = _run_steps(table, replace(settings, split=replace(settings.split, test_size=0.0)))
+    roles = run.table.schema.roles
+    grouping = set(roles.features) - set(run.row_counts.features)
+    return run.best_model, run.findings, roles.left_out | dict.fromkeys(grouping, "split.column")
+
+
+def _settings(
+    target: str | int, features: Sequence[str] | None, sections: Mapping[str, Mapping[str, Any]]
+) -> Settings:
+    given = as_text(sections)
+    named = {"path": "(given)", "target": target} | (
+        {} if features is None else {"features": features}
+    )
+    if isinstance(data := given.get("data") or {}, dict):
+        given["data"] = data | as_text(named)
+    return parse_settings(given, "the arguments")
+
+
+def _run_steps(table: TableLike, settings: Settings) -> tuple[Run, Sequence[str]]:
+    """Return the finished run, and the reader's remarks."""
+    run = Run(settings)
+    run.table, remarks = ingest_into_memory(table, settings)
+    for step in _STEPS:
+        step(run)
+    return run, remarks
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:

@@ -22,7 +22,9 @@ def choose_model(run: Run) -> None:
     run.best = _choose(validations)
     run.best_model = models[run.best]
     earlier = (*run.data_findings, *run.row_counts.findings)
-    run.findings = check_model(models[run.best], validations, tests[run.best], earlier)
+    run.findings = check_model(models[run.best], validations, tests.get(run.best), earlier)
+    if not tests:  # The estimator holds no test rows back.
+        return
     run.metrics["best"] = best_metrics(run.best, validations, tests, len(run.findings))
     run.metrics["blocks"] = block_metrics(validations[run.best], tests[run.best])
 

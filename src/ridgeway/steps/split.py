@@ -70,7 +70,7 @@ def _split_rows(table: Table, placed: Placement, outliers: Outliers, cleans_firs
     roles[outliers.rows[~is_tested]] = RowRole.OUTLIER
     fitted = int(np.count_nonzero(roles == RowRole.TRAIN))
     tested = int(np.count_nonzero(roles == RowRole.TEST) - is_tested.sum())
-    if fitted < 2 or not tested:
+    if fitted < 2 or (settings.test_size and not tested):
         raise UserError(
             f"Of {counted(len(roles), 'row')}, {fitted:,} can train and {tested:,} can test; that "
             "takes at least 2 and 1.\n"

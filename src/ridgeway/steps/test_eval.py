@@ -36,7 +36,7 @@ def test_eval(run: Run) -> None:
 def score_on_test_rows(
     table: Table, split: Split, preprocessor: Preprocessor, models: Mapping[Family, Model]
 ) -> dict[Family, TestErrors]:
-    if not models:
+    if not models or not split.row_counts.rows["test"]:
         return {}
     roles, rule = table.schema.roles, split.row_counts.outlier_rule
     work = partial(_score_partition, roles, preprocessor, rule, list(models.values()))

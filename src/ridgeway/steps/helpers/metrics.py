@@ -86,8 +86,9 @@ def lasso_metrics(
             "l1_ratio": model.l1_ratio,
             "zero_count": len(zeros),
             "zero_terms": listed(zeros, max(1, int(np.sum(widths <= _ZERO_TERMS_WIDTH)))),
-            "test": scores_on_test_rows(tests[family]),
         }
+        if tests:
+            metrics[family]["test"] = scores_on_test_rows(tests[family])
     return metrics
 
 

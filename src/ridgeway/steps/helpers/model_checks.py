@@ -23,18 +23,20 @@ _EDGES = {
 def check_model(
     model: Model,
     validations: Mapping[Family, Validation],
-    test: TestErrors,
+    test: TestErrors | None,
     earlier: Sequence[Finding],
 ) -> tuple[Finding, ...]:
     """Return all of a run's findings, the gravest first: the earlier ones and this model's."""
-    chosen, scores = validations[model.family], scores_on_test_rows(test)
+    chosen = validations[model.family]
     findings = [*earlier]
     if not any(finding.kind == "leak" for finding in findings):
         findings += _too_good(model, chosen)
     findings += _no_better_than_mean(model, chosen)
-    findings += _failed_test(model, chosen, test, scores)
-    findings += _low_coverage(model, test, scores["coverage_90"])
-    findings += _wild_predictions(model, chosen, test)
+    if test:
+        scores = scores_on_test_rows(test)
+        findings += _failed_test(model, chosen, test, scores)
+        findings += _low_coverage(model, test, scores["coverage_90"])
+        findings += _wild_predictions(model, chosen, test)
     findings += _open_ends(validations)
     return tuple(sorted(findings, key=lambda finding: finding.rank))
 

@@ -102,7 +102,7 @@ def place_rows(table: Table, given: SplitSettings, dropped: Indices | None = Non
     if column and split.method == "time":
         column = replace(column, name=table.schema.ordering_column(column.name))
     keys = ranks = RowKeys.of(table, None if split.method == "column" else column)
-    if split.method != "column":
+    if split.method != "column" and split.test_size:
         among = (roles == RowRole.TRAIN) | (split.method == "stable")
         if split.method == "stable":
             ranks = keys.hashed(split.seed, Purpose.TEST)
