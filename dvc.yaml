@@ -211,6 +211,8 @@ stages:
       - src/ridgeway
       - requirements.txt
       - data/work/final_summary.parquet
+      - data/work/ridge_test.json
+      - data/work/lasso_test.json
       - data/results/models/best.json
     outs:
       - data/results/models/final.json

@@ -64,6 +64,7 @@ class _Models(Mapping[str, Model]):
         self._run: Run | None = Run(run.settings)
         for name in ("table", "split", "preprocessor", "effects", "best_model"):
             setattr(self._run, name, getattr(run, name))
+        self._run.ridge_tests, self._run.lasso_tests = run.ridge_tests, run.lasso_tests
 
     def __getitem__(self, name: str) -> Model:
         if name == "final" and (run := self._run):

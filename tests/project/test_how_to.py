@@ -37,7 +37,7 @@ def test_monthly_retraining(retrained):
     folder, output = retrained
     score = json.loads((folder / "score.json").read_bytes())
     assert (score["rows"], score["verdict"], score["drifted"]) == (400, "worse", [])
-    assert "Unseen rows: better." in output
+    assert "Against the test RMSE" in output and "Unseen rows: better." in output
     assert "price" in (folder / "model/units.sql").read_text(encoding="utf-8")
     assert Project(folder / "model").run("git", "status", "--porcelain") == ""
 

@@ -70,6 +70,15 @@ def test_drift_needs_no_target_and_names_the_columns_that_moved(model):
     assert blanked["drifted"] == ["z"] and blanked["drift"]["z"] == pytest.approx(0.5, abs=0.03)
 
 
+def test_only_the_final_model_knows_the_test_rows_and_their_score():
+    result = quick_fit(table())
+    tested = table()[result.roles == "test"]
+    best, final = (score(result.models[name], tested) for name in ("best", "final"))
+    assert final["test_rmse"] == pytest.approx(result.metrics["best"]["test"]["rmse"])
+    assert best["rmse"] == pytest.approx(final["test_rmse"]) and "test_rmse" not in best
+    assert final["has_training_rows"] and not best["has_training_rows"]
+
+
 def test_later_dates_are_not_drift():
     days = pd.date_range("2022-01-01", periods=700)
     trained = quick_fit(table().assign(day=days[:600])).models["best"]

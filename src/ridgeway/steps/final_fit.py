@@ -17,11 +17,15 @@ from ridgeway.steps.helpers.choice import Choice
 from ridgeway.steps.helpers.refit import floor_of, model_of, smearing_on
 from ridgeway.steps.helpers.results import Inputs
 from ridgeway.steps.helpers.run import Run
+from ridgeway.steps.helpers.track_records import with_track_record
 
 
 def final_fit(run: Run) -> None:
     """Set `run.final`."""
-    run.final = fit_on_all_rows(run.final_inputs, run.best_model)
+    inputs, best = run.final_inputs, run.best_model
+    tested = (run.ridge_tests | run.lasso_tests)[best.family].errors
+    table = inputs.preprocessor.training_table
+    run.final = with_track_record(fit_on_all_rows(inputs, best), table, "test", tested)
 
 
 @stalls_expected()
