@@ -103,6 +103,7 @@ BOSTON_PARAMS = {
     "outliers": {"z": 3.0},
     "split": {"seed": 0},
     "transform": {"degrees": [2], "clip": 0.0},
+    "effects": {"curves": "auto"},
     "ridge": {"alphas": [0, 0.1, 1, 10, 100]},
     "select": {"rule": "best"},
     "lasso": {"l1_ratios": [1.0, 0.5]},
