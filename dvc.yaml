@@ -1,5 +1,8 @@
 # The stages that pass over rows depend on ${data.path} too: a folder of Parquet files is read
 # where it is, not copied into table.parquet.
+#
+# Only summary.json is under `metrics`, so that DVC's tables fit a screen. The other files in
+# metrics/ are under `plots`, which keeps them in git and, unlike `outs`, keeps the run-cache on.
 stages:
   ingest:
     cmd: python -m stages.ingest
@@ -37,7 +40,7 @@ stages:
     outs:
       - data/work/split.parquet
       - data/work/row_counts.json
-    metrics:
+    plots:
       - metrics/data.json: {cache: false}
 
   fit_scaler:
@@ -115,8 +118,9 @@ stages:
       - data/results/models/linear.json
       - data/results/models/ridge.json
       - data/work/ridge_validation.json
+      - data/work/straight_fit.json
       - data/results/plots/ridge_paths.json
-    metrics:
+    plots:
       - metrics/select.json: {cache: false}
 
   test_eval:
@@ -133,9 +137,11 @@ stages:
       - data/results/models/linear.json
       - data/results/models/ridge.json
       - data/work/ridge_validation.json
+      - data/work/straight_fit.json
     outs:
       - data/work/ridge_test.json
-    metrics:
+      - data/work/straight_test.json
+    plots:
       - metrics/test.json: {cache: false}
 
   lasso:
@@ -161,7 +167,7 @@ stages:
       - data/work/lasso_test.json
       - data/results/plots/lasso_sweep.json
       - data/results/plots/lasso_paths.json
-    metrics:
+    plots:
       - metrics/lasso.json: {cache: false}
 
   choose_model:
@@ -185,6 +191,8 @@ stages:
       - data/results/models/best.json
       - data/results/findings.json
     metrics:
+      - metrics/summary.json: {cache: false}
+    plots:
       - metrics/best.json: {cache: false}
       - metrics/blocks.json: {cache: false}
 
@@ -234,12 +242,18 @@ stages:
       - data/results/models/elastic_net.json
       - data/work/ridge_sweeps.json
       - data/work/lasso_sweeps.json
+      - data/work/straight_test.json
+      - data/work/sample.parquet
       - data/results/findings.json
       - metrics/best.json
     outs:
       - data/results/report.html
+      - data/results/plots/effects.json
 
 plots:
+  - data/results/plots/effects.json:
+      template: plots/effects.json
+      title: What each column does
   - data/results/plots/lasso_sweep.json:
       template: plots/r2.json
       title: Lasso and elastic net R² against alpha

@@ -10,4 +10,5 @@ with stage("choose_model") as run:
     choose_model(run)
     validations = run.ridge.validations | run.lasso.validations
     say(*console.families(run.best, validations, test_metrics(run.ridge_tests | run.lasso_tests)))
+    say(console.top_columns((run.ridge.models | run.lasso.models)[run.best]))
     say(*console.findings(run.findings))

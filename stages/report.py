@@ -1,22 +1,16 @@
-"""Write the report: one page that works offline."""
+"""Write the report, one page that works offline, and the effects for `dvc plots`."""
 
 from ridgeway.project import paths
 from ridgeway.project.stage import stage
 from ridgeway.project.storage import store
-from ridgeway.report.page import Run, render_page
+from ridgeway.report.page import render_page
+from ridgeway.report.plot_data import effect_records
+from ridgeway.report.subject import Subject
 from ridgeway.runtime.files import write_bytes
 from ridgeway.runtime.terminal import say
-from ridgeway.steps.helpers.metrics import Metrics
 
 with stage("report") as run:
-    shown = Run(
-        run.row_counts,
-        run.ridge_sweeps + run.lasso_sweeps,
-        run.ridge.models | run.lasso.models,
-        run.ridge.validations | run.lasso.validations,
-        run.ridge_tests | run.lasso_tests,
-        store.read(paths.metrics("best"), Metrics),
-        run.findings,
-    )
-    write_bytes(paths.REPORT, render_page(shown).encode())
+    subject = Subject.of(run)
+    write_bytes(paths.REPORT, render_page(subject).encode())
+    store.write(paths.PLOTS / "effects.json", effect_records(subject))
     say(f"The report is {paths.REPORT}.")

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from ridgeway.model.file import read_model, write_model
 from ridgeway.model.fitted import Model
 from ridgeway.numerics.arrays import Indices
-from ridgeway.report import console, page
+from ridgeway.report import console
 from ridgeway.report.page import render_page, render_summary
+from ridgeway.report.subject import Subject
 from ridgeway.runtime.errors import UserError
 from ridgeway.runtime.files import write_bytes
 from ridgeway.settings.parse import as_text, parse_settings
@@ -95,7 +96,7 @@ class Result:
     findings: tuple[Finding, ...]
     _roles: Indices
     _remarks: tuple[str, ...]
-    _run: page.Run
+    _run: Subject
 
     @property
     def roles(self) -> NDArray[np.str_]:
@@ -107,9 +108,10 @@ class Result:
 
     def __repr__(self) -> str:
         run = self._run
-        scores = console.families(
-            run.best["family"], run.validations, metrics.test_metrics(run.tests)
-        )
+        scores = [
+            *console.families(run.family, run.validations, run.scores),
+            console.top_columns(run.model),
+        ]
         found = console.findings(self.findings)
         return "\n".join([*self._remarks, *console.split(run.row_counts), *scores, *found])
 
@@ -133,16 +135,7 @@ def fit(
     """
     run, remarks = _run_steps(table, _settings(target, features, sections))
     files = metrics.rounded(run.metrics)
-    models = run.ridge.models | run.lasso.models
-    shown = page.Run(
-        run.row_counts,
-        run.ridge_sweeps + run.lasso_sweeps,
-        models,
-        run.ridge.validations | run.lasso.validations,
-        run.ridge_tests | run.lasso_tests,
-        dict(files["best"]),
-        run.findings,
-    )
+    shown = Subject.of(run)
     return Result(files, _Models(run), run.findings, run.split.roles, tuple(remarks), shown)
 
 

@@ -74,7 +74,13 @@ def test_a_fresh_clone_diffs_an_edit_and_reruns_only_what_it_must(finished, tmp_
     assert clone.repro() == AFTER_RIDGE
     assert "ridge.alphas" in clone.run("dvc", "params", "diff")
     diff = json.loads(clone.run("dvc", "metrics", "diff", "--json"))
-    assert diff["metrics/select.json"]["alpha"] == {"old": 10, "new": 30, "diff": 20}
+    assert diff["metrics/summary.json"]["ridge.alpha"] == {"old": 10, "new": 30, "diff": 20}
+    table = clone.run("dvc", "metrics", "diff")
+    assert "ridge.r2" in table and len(table.splitlines()) <= 20
+    assert max(map(len, clone.run("dvc", "metrics", "show").splitlines())) <= 400
+    clone.set(ridge={"alphas": [0, 0.1, 1, 10, 100]})
+    # The run-cache gives back the files in metrics/ too, however dvc.yaml declares them.
+    assert clone.repro() == [] and clone.run("git", "diff", "--stat", "metrics") == ""
     assert "no revision 'HEAD~1'" in clone.run("ridgeway", "compare", "HEAD~1", fails=True)
 
 
@@ -145,16 +151,19 @@ def test_a_queued_experiment_runs_its_own_code_and_params(project):
     assert project.metrics()["select"]["alpha"] == 3
 
 
-def test_plots_have_a_log_axis(project):
-    plots = json.loads(project.run("dvc", "plots", "show", "--json"))["data"]
-    assert len(plots) == 4
-    for (plot,) in plots.values():
-        assert plot["content"]["encoding"]["x"] == {
+def test_plots_draw_the_effects_and_have_a_log_axis_for_alpha(project):
+    shown = json.loads(project.run("dvc", "plots", "show", "--json"))
+    plots = {name: own[0]["content"] for name, own in shown["data"].items() if own}
+    effects = plots.pop("data/results/plots/effects.json")["data"]["values"]
+    assert {record["column"] for record in effects} == {"rm", "ptratio", "lstat"}
+    assert len(plots) == 4 and "errors" not in shown
+    for plot in plots.values():
+        assert plot["encoding"]["x"] == {
             "field": "alpha",
             "type": "quantitative",
             "scale": {"type": "log"},
         }
-        assert len(plot["content"]["data"]["values"]) >= 5
+        assert len(plot["data"]["values"]) >= 5
 
 
 def test_check_catches_stale_metrics_and_changes_nothing(project):

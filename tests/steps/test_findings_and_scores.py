@@ -82,6 +82,15 @@ def test_a_prediction_far_outside_the_targets_range_is_bad_news(x1, sign):
     assert re.search(rf"predicted at {sign}\d{{3}}", found["wild_predictions"])
 
 
+def test_a_test_target_that_has_no_log_is_a_finding():
+    frame = FRAME.assign(y=np.exp(FRAME.y / 3))
+    sections = {"transform": {"degrees": "auto", "target": "auto"}}
+    before = quick_fit(frame, **sections)
+    assert before.models["best"].log_target and "test_target_off_scale" not in findings(before)
+    frame.loc[np.argmax(before.roles == "test"), "y"] = 0
+    assert "a test row has 0," in findings(quick_fit(frame, **sections))["test_target_off_scale"]
+
+
 def test_a_greedy_outlier_rule_is_a_finding():
     assert "'x0'" in findings(quick_fit(FRAME, outliers={"z": 1.5}))["many_outliers"]
 

@@ -12,8 +12,8 @@ LEVELS = np.append(np.arange(1, 200) / 200, 0.999)
 BLOCKS = 128
 
 _STUDENT_FEW = (12.706, 4.303, 3.182, 2.776, 2.571)
-# How much a skew of 1 lengthens a score's interval. Set by simulation: see docs/uncertainty.md.
-_SKEW_ALLOWANCE = 2.5
+# For `error_interval`. Set by simulation: see docs/uncertainty.md.
+_SKEW_ALLOWANCE, _MOST_ALLOWED = 3, 2.5
 
 
 def block_sums(blocks: Indices, values: Vector) -> Vector:
@@ -40,26 +40,33 @@ def margin(influences: Vector) -> float:
     return student(freedom) * float(np.hypot.reduce(influences) * np.sqrt(1 + 1 / freedom))
 
 
-def ratio_interval(above: Vector, below: Vector, skew_allowance: float = 0) -> tuple[float, float]:
-    """Return a 95% interval for sum(above) / sum(below), both non-negative, on a log scale.
-
-    Its upper arm is longer by `skew_allowance` times the skew of the estimate, if that is positive.
-    """
+def ratio_interval(above: Vector, below: Vector) -> tuple[float, float]:
+    """Return a 95% interval for sum(above) / sum(below), both non-negative, on a log scale."""
     ratio = float(above.sum() / below.sum())
     if ratio == 0:
         return 0.0, 0.0
-    influences = above / above.sum() - below / below.sum()
-    arm, size = margin(influences), np.hypot.reduce(influences)
-    skew = max(0.0, float(np.sum((influences / size) ** 3))) if size else 0.0
-    return ratio / float(np.exp(arm)), ratio * float(np.exp(arm * (1 + skew_allowance * skew)))
+    factor = float(np.exp(margin(_influences(above, below))))
+    return ratio / factor, ratio * factor
 
 
 def error_interval(squared_errors: Vector, below: Vector) -> tuple[float, float]:
     """Return a 95% interval for a mean squared error, or for its share of a variance.
 
-    Under heavy tails most samples lack the rare huge errors, so the truth usually lies above.
+    Under heavy tails most samples lack the rare huge errors, so the truth usually lies above. The
+    upper arm grows with the estimate's skew, but only so far: a sample that did draw a huge error
+    has a long arm already.
     """
-    return ratio_interval(squared_errors, below, _SKEW_ALLOWANCE)
+    low, high = ratio_interval(squared_errors, below)
+    if low == high:
+        return low, high
+    influences = _influences(squared_errors, below)
+    skew = float(np.sum((influences / np.hypot.reduce(influences)) ** 3))
+    longer = min(float(np.exp(margin(influences) * (1 + _SKEW_ALLOWANCE * skew))), _MOST_ALLOWED)
+    return low, max(high, longer * float(squared_errors.sum() / below.sum()))
+
+
+def _influences(above: Vector, below: Vector) -> Vector:
+    return np.asarray(above / above.sum() - below / below.sum())
 
 
 def rmse_difference(new: Vector, old: Vector, weights: Vector) -> tuple[float, float, float]:

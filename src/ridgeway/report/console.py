@@ -10,7 +10,7 @@ from ridgeway.model.fitted import Model
 from ridgeway.model.schema import Family
 from ridgeway.numerics.candidate import Candidate
 from ridgeway.numerics.sweep import Sweep
-from ridgeway.runtime.errors import counted, in_words, listed
+from ridgeway.runtime.errors import counted, in_words, listed, number
 from ridgeway.runtime.terminal import table_text
 from ridgeway.steps.helpers.findings import Finding
 from ridgeway.steps.helpers.metrics import Metrics
@@ -194,6 +194,16 @@ def families(
             for family, own in validations.items()
         ),
     )
+
+
+def top_columns(model: Model) -> str:
+    """Name the columns that move the prediction most, with their mean absolute parts."""
+    ranked = [own for own in model.profile.ranked if own.importance > 0]
+    if not ranked:
+        return "No column moves the prediction."
+    names = listed([f"{own.column} ±{number(own.importance, 2)}" for own in ranked], 5)
+    text = f"Top columns, by how far each moves {model.target} on average: {names}."
+    return textwrap.fill(text, 96, subsequent_indent="  ")
 
 
 def findings(found: Sequence[Finding]) -> Iterator[str]:

@@ -1,115 +1,87 @@
-"""The report: one self-contained page."""
+"""The report: one self-contained page. The templates hold its words and its layout."""
 
-from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import jinja2
 import numpy as np
 
-from ridgeway.model.fitted import Model
-from ridgeway.model.schema import Family
-from ridgeway.numerics.sweep import Sweep
-from ridgeway.report import charts
+from ridgeway.report import axes, equation, opening
 from ridgeway.report.console import by_reason
-from ridgeway.report.explain import equation_lines, penalty_forms, unused_columns
-from ridgeway.report.plot_data import sweep_of
-from ridgeway.runtime.errors import in_words, listed
-from ridgeway.steps.helpers.findings import Finding
-from ridgeway.steps.helpers.metrics import Metrics, test_metrics
-from ridgeway.steps.helpers.results import TestErrors, Validation
-from ridgeway.steps.helpers.row_records import RowCounts
+from ridgeway.report.effects import DRAWN_COLUMNS, column_effects
+from ridgeway.report.gaps import gaps
+from ridgeway.report.interactions import interaction_panels
+from ridgeway.report.misses import Misses
+from ridgeway.report.penalty_charts import path_chart, validation_chart
+from ridgeway.report.subject import Subject
+from ridgeway.report.wording import percent
+from ridgeway.runtime.errors import counted, in_words, listed, number, quoted_list
+from ridgeway.steps.helpers.metrics import family_metrics
 
 
-class Run(NamedTuple):
-    """Everything that a finished run has to show."""
-
-    row_counts: RowCounts
-    sweeps: Sequence[Sweep]
-    models: Mapping[Family, Model]
-    validations: Mapping[Family, Validation]
-    tests: Mapping[Family, TestErrors]
-    best: Metrics
-    findings: Sequence[Finding]
-
-
-def render_page(run: Run) -> str:
-    model = run.models[run.best["family"]]
-    validation = run.validations[model.family]
-    penalised = [own for own in run.models.values() if own.family != "linear"]
-    sparse = run.models.get("lasso") or run.models.get("elastic_net")
-    return _template("page.html.j2").render(
-        _summary(run),
-        row_counts=run.row_counts,
-        left_out_columns=by_reason(run.row_counts.left_out_columns),
-        equation=equation_lines(model, validation.influence),
-        penalty=penalty_forms(model),
-        validation_charts=[_validation_chart(own, run.sweeps) for own in penalised],
-        path_charts=[
-            charts.path_chart(in_words(own.family), sweep_of(own, run.sweeps), own.terms, own.alpha)
-            for own in penalised
-        ],
-        scatter_charts=charts.scatter_charts(validation.actual, validation.predicted),
-        plotted=len(validation.actual),
+def render_page(subject: Subject) -> str:
+    """Return the whole page."""
+    model, models, influence = subject.model, subject.models, subject.validation.influence
+    penalised = [own for own in models.values() if own.family != "linear"]
+    sparse = model if model.l1_ratio else models.get("lasso") or models.get("elastic_net")
+    template = _templates().get_template("page.html.j2")
+    return template.render(
+        _opening(subject),
+        effects=column_effects(subject),
+        drawn_columns=DRAWN_COLUMNS,
+        panels=interaction_panels(subject),
+        unused=equation.unused_columns(model),
+        misses=Misses(subject),
+        gaps=gaps(subject),
+        left_out_columns=by_reason(subject.row_counts.left_out_columns),
+        fitted=equation.as_fitted(model, influence),
+        in_users_units=equation.in_users_units(model, influence),
+        effect_lines=equation.effect_lines(model, influence),
+        penalty=equation.penalty_forms(model),
+        validation_charts=[validation_chart(own, subject.sweeps) for own in penalised],
+        path_charts=[path_chart(own, subject.sweeps) for own in penalised],
         sparse=sparse,
-        kept=_kept(sparse, run.validations[sparse.family]) if sparse else [],
-        unused={own.family: unused_columns(own) for own in penalised},
-        frame=charts,
+        kept=equation.kept_lines(sparse, subject.validations[sparse.family]) if sparse else [],
+        unused_by_sparse=equation.unused_columns(sparse) if sparse else [],
     )
 
 
-def render_summary(run: Run) -> str:
-    """Return the page's opening alone, as a fragment for a notebook."""
-    return _template("summary.html.j2").render(_summary(run))
+def render_summary(subject: Subject) -> str:
+    """Return the page's opening and the families' scores, as a fragment for a notebook."""
+    return _templates().get_template("summary.html.j2").render(_opening(subject))
 
 
-def _summary(run: Run) -> dict[str, object]:
+def _opening(subject: Subject) -> dict[str, object]:
     return {
-        "model": run.models[run.best["family"]],
-        "models": run.models,
-        "validations": run.validations,
-        "tests": test_metrics(run.tests),
-        "best": run.best,
-        "findings": run.findings,
-        "rows": run.row_counts.rows,
+        "subject": subject,
+        "model": subject.model,
+        "amount": subject.amount,
+        "rows": subject.row_counts.rows,
+        "test": subject.scores[subject.family],
+        "headline": opening.headline(subject),
+        "rivals": opening.rivals(subject),
+        "families": family_metrics(subject.validations, subject.tests),
     }
 
 
-def _validation_chart(model: Model, sweeps: Sequence[Sweep]) -> charts.Chart:
-    chosen = sweep_of(model, sweeps)
-    others = [own for own in sweeps if own.l1_ratio == model.l1_ratio and own is not chosen]
-    unit = " of the log" if model.log_target else ""
-    return charts.validation_chart(in_words(model.family), chosen, others, unit)
-
-
-def _kept(model: Model, validation: Validation) -> list[tuple[str, float, bool]]:
-    """Return the terms that any fit keeps: how often, and whether the final one does."""
-    order = np.lexsort((-validation.influence, -validation.kept))
-    return [
-        (model.terms[index], validation.kept[index], bool(model.coef[index]))
-        for index in order
-        if validation.kept[index] or model.coef[index]
-    ]
-
-
-def _number(value: float, digits: int = 4) -> str:
-    """Return a number for reading: 24,310 rather than 2.431e+04."""
-    return f"{float(f'{value:.{digits}g}'):,.12g}"
-
-
-def _template(name: str) -> jinja2.Template:
+@cache
+def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
+    environment.globals["frame"] = axes
     environment.filters |= {
-        "number": _number,
+        "number": number,
+        "percent": percent,
         "words": in_words,
         "listed": listed,
+        "quoted": quoted_list,
+        "counted": counted,
         "nonzero": np.count_nonzero,
         "grouped": "{:,}".format,
     }
-    return environment.get_template(name)
+    return environment

@@ -22,7 +22,8 @@ K: dict[str, Any] = dict(  # noqa: C408
     share=0.5,
     least=16,
     heads=6,
-    keep=-1e9, ratio=150,
+    keep=-1e9,
+    ratio=150,
     pprune=0.01,
 )
 K["is"] = 3.0

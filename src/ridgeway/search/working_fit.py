@@ -133,7 +133,11 @@ class WorkingFit:
             old, components=old.components[:, is_kept], shapes=old.shapes[:, is_kept]
         )
         self.posterior = Posterior(
-            self.variances, posterior.coef[is_kept], posterior.intercept, posterior.squares[is_kept], posterior.gains[is_kept]
+            self.variances,
+            posterior.coef[is_kept],
+            posterior.intercept,
+            posterior.squares[is_kept],
+            posterior.gains[is_kept],
         )
         head = np.ones(1 + len(self.targets), dtype=bool)
         kept = np.flatnonzero(np.append(head, is_kept[self.straight.level_count :]))

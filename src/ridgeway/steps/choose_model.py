@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ridgeway.model.schema import Family
 from ridgeway.numerics.selection import pick_simplest
-from ridgeway.steps.helpers.metrics import best_metrics, block_metrics
+from ridgeway.steps.helpers.metrics import best_metrics, block_metrics, summary_metrics
 from ridgeway.steps.helpers.model_checks import check_model
 from ridgeway.steps.helpers.results import Validation
 from ridgeway.steps.helpers.run import Run
@@ -25,7 +25,8 @@ def choose_model(run: Run) -> None:
     run.findings = check_model(models[run.best], validations, tests.get(run.best), earlier)
     if not tests:  # The estimator holds no test rows back.
         return
-    run.metrics["best"] = best_metrics(run.best, validations, tests, len(run.findings))
+    run.metrics["best"] = best = best_metrics(run.best, validations, tests, len(run.findings))
+    run.metrics["summary"] = summary_metrics(best, validations, tests)
     run.metrics["blocks"] = block_metrics(validations[run.best], tests[run.best])
 
 

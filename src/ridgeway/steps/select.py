@@ -1,5 +1,9 @@
 """Selecting ridge's alpha and candidate, with least squares beside it."""
 
+from ridgeway.numerics.candidate import Candidate
+from ridgeway.numerics.folds import AnyFolds
+from ridgeway.numerics.problem import Fit
+from ridgeway.numerics.solvers import exact_solution
 from ridgeway.numerics.sweep import Sweep
 from ridgeway.settings.sections import SelectSettings
 from ridgeway.steps.helpers.choice import Choice, choose
@@ -10,8 +14,10 @@ from ridgeway.steps.helpers.run import Run
 
 
 def select(run: Run) -> None:
-    """Set `run.ridge`."""
+    """Set `run.ridge` and `run.straight_fit`."""
     run.ridge = select_ridge(inputs_of(run), run.ridge_sweeps, run.settings.select)
+    is_straight = run.ridge.models["linear"].degree == 1
+    run.straight_fit = None if is_straight else _straight_fit(run.folds, run.settings.select)
     run.metrics["select"] = select_metrics(run.ridge.validations)
 
 
@@ -25,3 +31,9 @@ def select_ridge(inputs: Inputs, sweeps: list[Sweep], settings: SelectSettings) 
     for choice in (Choice("linear", plain, 0.0, 0.0), ridge):
         refits.add(*refit_model(inputs, choice, refit=settings.refit))
     return refits
+
+
+def _straight_fit(folds: AnyFolds, settings: SelectSettings) -> Fit:
+    """Return least squares at degree 1, with which the report compares a polynomial."""
+    rows, straight = folds.everything if settings.refit else folds.training, Candidate(1)
+    return rows.fit_at(exact_solution(rows.problem(straight), 0.0, 0.0), straight)

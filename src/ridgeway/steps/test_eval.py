@@ -1,15 +1,16 @@
 """The pass over the test rows."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from ridgeway.model.encode import encode
 from ridgeway.model.fitted import Model
-from ridgeway.model.schema import Family
-from ridgeway.numerics.arrays import Indices, Mask, Matrix
+from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector
 from ridgeway.numerics.intervals import BLOCKS, block_sums
 from ridgeway.numerics.keys import checksum
 from ridgeway.numerics.moments import Moments, measure, pool
@@ -26,16 +27,25 @@ from ridgeway.table.schema import ColumnRoles
 
 COVERAGE_LEVEL = 0.9
 
+Name = TypeVar("Name", bound=str)
+
 
 def test_eval(run: Run) -> None:
-    """Set `run.ridge_tests`."""
-    run.ridge_tests = score_on_test_rows(run.table, run.split, run.preprocessor, run.ridge.models)
+    """Set `run.ridge_tests` and `run.straight_test`."""
+    models = {str(family): model for family, model in run.ridge.models.items()}
+    if run.straight_fit:
+        models["straight"] = replace(models["linear"], degree=1).with_fit(run.straight_fit)
+    tests = score_on_test_rows(run.table, run.split, run.preprocessor, models)
+    run.ridge_tests = {family: tests[family] for family in run.ridge.models if tests}
+    if tests:
+        run.straight_test = tests.get("straight", tests["linear"])
     run.metrics["test"] = test_metrics(run.ridge_tests)
 
 
 def score_on_test_rows(
-    table: Table, split: Split, preprocessor: Preprocessor, models: Mapping[Family, Model]
-) -> dict[Family, TestErrors]:
+    table: Table, split: Split, preprocessor: Preprocessor, models: Mapping[Name, Model]
+) -> dict[Name, TestErrors]:
+    """Return each model's errors on the test rows, from one pass over the table."""
     if not models or not split.row_counts.rows["test"]:
         return {}
     roles, rule = table.schema.roles, split.row_counts.outlier_rule
@@ -49,7 +59,8 @@ def score_on_test_rows(
     ends = np.concatenate([part[3] for part in parts], axis=1)
     target_range, *ranges = [(float(own.min()), float(own.max())) for own in ends]
 
-    (weights, first, second, rows_inside), per_model = sums[:4], sums[4:].reshape(-1, 4, BLOCKS)
+    weights, first, second, of_mean, rows_inside = sums[:5]
+    per_model = sums[5:].reshape(-1, 4, BLOCKS)
     shift = target.mean[0] - preprocessor.target_mean
     # Blocks share out the total, whose digits come from the moments and not from this difference.
     shares = np.maximum(second - 2 * shift * first + shift**2 * weights, 0)
@@ -66,6 +77,7 @@ def score_on_test_rows(
             of_training_mean=second[weights > 0],
             of_own_mean=of_own_mean[weights > 0],
             absolute_error=float(finite_errors(absolute.sum())),
+            absolute_error_of_mean=float(of_mean.sum()),
             covered=float(covered.sum()),
             rows=split.row_counts.rows["test"],
             target_range=target_range,
@@ -104,7 +116,9 @@ def _score_partition(
     target, weights = target_and_weights(batch, roles)
     is_inside = remove_outliers.is_inside(rule, batch)
     centred = target - preprocessor.target_mean
-    summed = [weights, weights * centred, weights * centred**2, is_inside.astype(np.float64)]
+    summed: list[Vector] = [
+        weights * own for own in (np.ones(len(rows)), centred, centred**2, np.abs(centred))
+    ] + [is_inside.astype(np.float64)]
     values = [target]
     for model in models:
         level = min(COVERAGE_LEVEL, model.highest_level)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ridgeway.model.file import read_model, write_model
 from ridgeway.model.schema import Family
+from ridgeway.numerics.problem import Fit
 from ridgeway.numerics.sweep import Sweep
 from ridgeway.project import paths
 from ridgeway.project.storage import store
@@ -56,6 +57,8 @@ _FILES = {
     "ridge_sweeps": _json(paths.RIDGE_SWEEPS, list[Sweep]),
     "ridge": _refits(paths.RIDGE_VALIDATION, "linear", "ridge"),
     "ridge_tests": _json(paths.RIDGE_TEST, dict[Family, TestErrors]),
+    "straight_fit": _json(paths.STRAIGHT_FIT, Fit | None),
+    "straight_test": _json(paths.STRAIGHT_TEST, TestErrors),
     "lasso_sweeps": _json(paths.LASSO_SWEEPS, list[Sweep]),
     "lasso": _refits(paths.LASSO_VALIDATION, "lasso", "elastic_net"),
     "lasso_tests": _json(paths.LASSO_TEST, dict[Family, TestErrors]),

@@ -98,14 +98,7 @@ def best_metrics(
     tests: Mapping[Family, TestErrors],
     findings: int,
 ) -> Metrics:
-    families = {}
-    for family, test in tests.items():
-        own: Metrics = {"validation_rmse": validations[family].score.rmse}
-        if len(test.errors.weights) > 1:
-            own["versus_mean"] = paired(test.errors, test.of_training_mean)
-            if family != "linear":
-                own["versus_linear"] = paired(test.errors, tests["linear"].errors.squared_errors)
-        families[family] = own
+    """Return metrics/best.json."""
     chosen = validations[best]
     return {
         "family": best,
@@ -114,13 +107,48 @@ def best_metrics(
         **_terms(chosen.candidate),
         "validation": _validation(chosen.score),
         "test": scores_on_test_rows(tests[best]),
-        "families": families,
+        "families": family_metrics(validations, tests),
         "findings": findings,
     }
 
 
+def family_metrics(
+    validations: Mapping[Family, Validation], tests: Mapping[Family, TestErrors]
+) -> Metrics:
+    """Return each family's validation error, and its paired comparisons on the test rows."""
+    families: Metrics = {}
+    for family, test in tests.items():
+        own: Metrics = {"validation_rmse": validations[family].score.rmse}
+        if len(test.errors.weights) > 1:
+            own["versus_mean"] = paired(test.errors, test.of_training_mean)
+            if family != "linear":
+                own["versus_linear"] = paired(test.errors, tests["linear"].errors.squared_errors)
+        families[family] = own
+    return families
+
+
+def summary_metrics(
+    best: Metrics, validations: Mapping[Family, Validation], tests: Mapping[Family, TestErrors]
+) -> Metrics:
+    """Return metrics/summary.json: the few numbers that DVC's tables show, so they fit a screen."""
+
+    def some(scores: Metrics, *keys: str) -> Metrics:
+        return {key: scores[key] for key in keys if key in scores}
+
+    scores = test_metrics(tests)
+    return {
+        **some(best, "family", "alpha", "findings"),
+        "validation": some(best["validation"], "r2", "rmse"),
+        "test": some(best["test"], "r2", "rmse", "mae", "coverage_90"),
+        "linear": some(scores.pop("linear"), "r2"),
+        "ridge": {"alpha": validations["ridge"].alpha} | some(scores.pop("ridge"), "r2", "rmse"),
+        # Nested as in metrics/lasso.json.
+        **{family: {"test": some(own, "r2")} for family, own in scores.items()},
+    }
+
+
 def block_metrics(validation: Validation, test: TestErrors) -> Metrics:
-    """Return what `ridgeway compare` pairs. DVC shows the checksums and passes over the lists."""
+    """Return what `ridgeway compare` pairs."""
     return {"validation": dict(vars(validation.held_out)), "test": dict(vars(test.errors))}
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ridgeway.model.fitted import Model
 from ridgeway.model.schema import Family
+from ridgeway.numerics.target_scale import scales_for
 from ridgeway.runtime.errors import in_words, listed, number, quoted, quoted_list
 from ridgeway.steps.helpers.findings import Finding
 from ridgeway.steps.helpers.metrics import Metrics, rmse_of, scores_on_test_rows
@@ -37,6 +38,7 @@ def check_model(
         findings += _failed_test(model, chosen, test, scores)
         findings += _low_coverage(model, test, scores["coverage_90"])
         findings += _wild_predictions(model, chosen, test)
+        findings += _off_the_scale(model, test)
     findings += _open_ends(validations)
     return tuple(sorted(findings, key=lambda finding: finding.rank))
 
@@ -107,8 +109,8 @@ def _low_coverage(model: Model, test: TestErrors, coverage: float) -> Iterator[F
 
 
 def _wild_predictions(model: Model, chosen: Validation, test: TestErrors) -> Iterator[Finding]:
-    low = min(test.target_range[0], float(chosen.actual.min()))
-    high = max(test.target_range[1], float(chosen.actual.max()))
+    low = min(test.target_range[0], chosen.target_range[0])
+    high = max(test.target_range[1], chosen.target_range[1])
     least, most = test.prediction_range
     if max(low - least, most - high) > (high - low) / 2:
         yield Finding(
@@ -117,6 +119,17 @@ def _wild_predictions(model: Model, chosen: Validation, test: TestErrors) -> Ite
             f"though {quoted(model.target)} runs from about {number(low)} to {number(high)}. "
             "Its inputs are probably far from the training rows': `ridgeway predict` notes "
             "such rows.",
+        )
+
+
+def _off_the_scale(model: Model, test: TestErrors) -> Iterator[Finding]:
+    if model.target_scale not in scales_for(least := test.target_range[0]):
+        name = "log" if model.log_target else "square root"
+        yield Finding(
+            "test_target_off_scale",
+            f"The model is fitted to the {name} of {quoted(model.target)}, but a test row has "
+            f"{number(least)}, which has none. If the final model trains on that row, it takes a "
+            "simpler scale than the one tested. Correct the cell, or set transform.target.",
         )
 
 

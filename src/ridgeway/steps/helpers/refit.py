@@ -10,6 +10,7 @@ from ridgeway.model.equation import expression_of, original_units
 from ridgeway.model.evaluate import Evaluator
 from ridgeway.model.expression import Expression
 from ridgeway.model.fitted import Model
+from ridgeway.model.intervals import calibrate
 from ridgeway.model.schema import FORMAT, Limits
 from ridgeway.model.summariser import seen_from
 from ridgeway.numerics.arrays import Indices, Vector
@@ -34,7 +35,6 @@ from ridgeway.steps.helpers.results import BlockErrors, Inputs, Preprocessor, Va
 from ridgeway.steps.helpers.run import Run
 from ridgeway.steps.helpers.track_records import with_track_record
 
-_PLOTTED_ROWS = 1_500
 # A fit this close is an exact relation, which may go below zero where the rows did not.
 _EXACT_R2 = 0.9999
 
@@ -82,12 +82,16 @@ def refit_model(
     if effects.target_scale != "identity" or (preprocessor.floor is not None and is_whole):
         score, score_of_mean = score_of(held, predicted), score_of(held, held.means)
 
-    widths = conformal_widths(to_scale(held.actual, scale) - held.values, held.weights)
+    residuals = to_scale(held.actual, scale) - held.values
+    widths = conformal_widths(residuals, held.weights)
     model = model_of(
         inputs, choice, final_set, final.fit, final.smearing or smearing, floor, widths
     )
     blocks, actual, weights = sample.blocks[held.positions], held.actual, held.weights
-    plotted = slice(None, None, 1 + len(actual) // _PLOTTED_ROWS)
+    by_row = calibrate(
+        model.encoding, held.rows, held.values[0], residuals[0], weights, blocks, scale
+    )
+    model = replace(model, row_intervals=by_row)
     with np.errstate(over="ignore"):
         squares = weights * ((actual - predicted) ** 2).mean(axis=0)
     validation = Validation(
@@ -109,8 +113,9 @@ def refit_model(
             block_sums(blocks, squares),
         ),
         fold_fits=tuple(own.fit for own in fits if own.repeat == 0)[:10],
-        actual=actual[plotted],
-        predicted=predicted[0, plotted],
+        positions=tuple(held.positions.tolist()),
+        predicted=predicted[0],
+        target_range=preprocessor.target_range,
     )
     is_fitted = ~sample.is_outlier if refit else sample.is_training
     model = with_track_record(model, preprocessor.training_table, "validation", validation.held_out)

@@ -140,9 +140,10 @@ class Validation:
     held_out: BlockErrors
     # The fits of up to ten folds, for `Model.with_fit`.
     fold_fits: tuple[Fit, ...]
-    # Some held-out rows, for plots.
-    actual: Vector
+    # The sample's rows that were held out, and what the first repeat's fits predict for them.
+    positions: tuple[int, ...]
     predicted: Vector
+    target_range: tuple[float, float]
 
     @property
     def candidate(self) -> Candidate:
@@ -170,6 +171,7 @@ class TestErrors:
     of_training_mean: Vector
     of_own_mean: Vector
     absolute_error: float
+    absolute_error_of_mean: float
     covered: float
     rows: int
     # The least and the most, among the test rows.

@@ -65,6 +65,7 @@ def count_rows(
         question=question_of(replace(settings, column=name), groups is not None),
         groups=groups,
         fold_seeds_are_automatic=settings.fold_seeds == "auto",
+        guesses=schema.guesses,
     )
 
 

@@ -75,6 +75,8 @@ class RowCounts:
     groups: int | None = None
     # The user named no seeds, so a costly model may use the first repeat alone.
     fold_seeds_are_automatic: bool = False
+    # What the reader guessed about the columns, for the report.
+    guesses: tuple[str, ...] = ()
 
 
 @record

@@ -6,6 +6,7 @@ if TYPE_CHECKING:  # A stage loads only the libraries that its own step needs.
     from ridgeway.model.fitted import Model
     from ridgeway.model.schema import Family
     from ridgeway.numerics.folds import AnyFolds
+    from ridgeway.numerics.problem import Fit
     from ridgeway.numerics.sweep import Sweep
     from ridgeway.settings.sections import Settings
     from ridgeway.steps.helpers.findings import Finding
@@ -37,6 +38,9 @@ class Run:
     ridge_sweeps: "list[Sweep]"
     ridge: "Refits"
     ridge_tests: "dict[Family, TestErrors]"
+    # A straight line, for the report to compare with. Its fit is None if `linear` is that line.
+    straight_fit: "Fit | None"
+    straight_test: "TestErrors"
     lasso_sweeps: "list[Sweep]"
     lasso: "Refits"
     lasso_tests: "dict[Family, TestErrors]"

@@ -1,0 +1,55 @@
+"""The report's first screen: how good the model is, and whether to trust it."""
+
+from typing import NamedTuple
+
+from ridgeway.numerics.arrays import Vector
+from ridgeway.report.subject import Subject
+from ridgeway.steps.helpers.metrics import paired
+
+# For the gravest kind of bad news.
+_HEADLINES = {
+    "leak": "Check for a leak before you trust any number here",
+    "no_better_than_mean": "Do not use this model: it is no better than a guess",
+    "negative_test_r2": "Do not use this model: it failed its test",
+    "test_worse_than_validation": "Take care: the model did much worse in its test",
+    "wild_predictions": "Take care: some predictions are wild",
+    "low_coverage": "Take care: the prediction intervals are too narrow",
+}
+
+
+class Rival(NamedTuple):
+    """A simpler way to predict, with its mean miss on the test rows."""
+
+    name: str
+    error: float
+    # The chosen model against it, by RMSE: 'better', 'worse' or 'cannot tell'.
+    verdict: str
+
+
+def headline(subject: Subject) -> str | None:
+    """Return the warning that must come before anything else, if there is one."""
+    kinds = [finding.kind for finding in subject.findings if finding.is_bad_news]
+    return _HEADLINES[kinds[0]] if kinds else None
+
+
+def rivals(subject: Subject) -> tuple[Rival, Rival]:
+    """Return a straight line and the training mean, scored on the same test rows as the model."""
+    test, straight = subject.tests[subject.family], subject.straight_test
+    weight = float(test.errors.weights.sum())
+
+    def verdict(squared_errors: Vector) -> str:
+        has_blocks = len(squared_errors) > 1
+        return paired(test.errors, squared_errors)["verdict"] if has_blocks else "cannot tell"
+
+    return (
+        Rival(
+            "A straight line",
+            straight.absolute_error / weight,
+            verdict(straight.errors.squared_errors),
+        ),
+        Rival(
+            "Always guessing the mean",
+            test.absolute_error_of_mean / weight,
+            verdict(test.of_training_mean),
+        ),
+    )
