@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 from ridgeway.runtime.errors import UserError
-from tests.support import quick_fit, read
+from tests.support import mixed_table, quick_fit, read
 
 
 def column(cells, **data):
@@ -95,6 +95,24 @@ def test_a_model_reads_suffixes_as_its_table_had_them():
 )
 def test_durations_and_times_of_day_are_seconds(cells):
     assert column(cells)[0] == [5400, 46_800]
+
+
+def test_two_digit_years_run_from_1950_to_2049():
+    dates = column(["31/12/49", "13/01/50", "14/01/31"], date_order="dmy")[0]
+    assert [date.year for date in dates] == [2049, 1950, 2031]
+
+
+@pytest.mark.parametrize("cell", ["(-5)", "-5-", "(5", "5)"])
+def test_a_number_has_one_sign_at_most(cell):
+    with pytest.raises(UserError, match="which is not a number"):
+        column(["1", "(2)", "3-", "4", cell])
+
+
+@pytest.mark.parametrize("gap", [np.nan, None, ""])
+def test_a_column_left_empty_is_all_gaps_whatever_its_type(gap):
+    model = quick_fit(mixed_table()).models["best"]
+    frame = pd.DataFrame(dict.fromkeys(model.encoding.columns, [gap] * 2))
+    assert model.predict(frame) == pytest.approx([mixed_table().y.mean()] * 2, rel=0.3)
 
 
 def test_long_and_negative_durations():

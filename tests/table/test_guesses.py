@@ -126,7 +126,7 @@ def test_a_model_of_dates_takes_them_as_numbers():
         assert np.array_equal(model.predict(frame.assign(sold=numbers)), model.predict(frame))
 
 
-ZONED = ["2024-03-01 09:00-07:00", "2024-03-01 11:00+02:00", "2024-03-01 10:00"]
+ZONED = ["2024-03-01 09:00-07:00", "2024-03-01 11:00+01:30", "2024-03-01 10:00"]
 
 
 @pytest.mark.parametrize("as_folder", [False, True])
@@ -134,8 +134,8 @@ def test_offsets_leave_the_clock_as_written_and_order_by_the_instant(tmp_path, a
     table(at=ZONED).to_parquet(tmp_path / "0.parquet")
     typed, _ = ingest_into_memory(tmp_path if as_folder else table(at=ZONED), settings_of())
     names = ["at", typed.schema.ordering_column("at")]
-    hours = [[time.hour for time in own.to_pylist()] for own in typed.partitions[0](names)]
-    assert hours == [[9, 11, 10], [16, 9, 10]]
+    times = [[f"{time:%H:%M}" for time in own.to_pylist()] for own in typed.partitions[0](names)]
+    assert times == [["09:00", "11:00", "10:00"], ["16:00", "09:30", "10:00"]]
     assert typed.schema.ordering_column("x") == "x"
 
 

@@ -98,6 +98,11 @@ def test_a_name_with_total_in_it_keeps_its_rows(write):
     assert "Kept 20 rows" in remarks
 
 
+def test_rounding_does_not_make_a_sum_of_small_counts(write):
+    rows = [["Mint", 2, 3], ["Herbal", 3, 2], ["Total Care", 4, 6], ["Kids", 9, 9], ["Mint", 8, 7]]
+    assert read(write([["product", "x", "y"], *rows]))[0].to_numpy().tolist() == rows
+
+
 def test_a_repeated_header_is_skipped_with_its_title_and_units(write):
     units = ["", "m2", "kg", "USD"]
     rows = grouped(lambda rows: [[f"{rows[0][0]} sites"], HEADER, units, *rows, []])

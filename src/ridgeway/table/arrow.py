@@ -18,11 +18,13 @@ def rows_per_partition(columns: int) -> int:
 
 
 def to_numpy(array: pa.Array) -> np.ndarray:
+    """Return an array, without a copy where possible. Null numbers become NaN."""
     values: np.ndarray = array.to_numpy(zero_copy_only=False)
     return values
 
 
 def to_mask(array: pa.Array) -> Mask:
+    """Return booleans, with False for null."""
     return to_numpy(array.fill_null(False))
 
 

@@ -17,8 +17,11 @@ R = TypeVar("R")
 
 
 class Partition(Protocol):
+    """Some consecutive rows of a table."""
+
     @property
-    def rows(self) -> int: ...
+    def rows(self) -> int:
+        """How many rows it has."""
 
     def __call__(self, names: Sequence[str]) -> pa.RecordBatch:
         """Return these columns, typed."""
@@ -26,10 +29,13 @@ class Partition(Protocol):
 
 @dataclass(frozen=True)
 class InMemory:
+    """A partition that is typed already."""
+
     batch: pa.RecordBatch
 
     @property
     def rows(self) -> int:
+        """How many rows it has."""
         return len(self.batch)
 
     def __call__(self, names: Sequence[str]) -> pa.RecordBatch:
@@ -59,6 +65,8 @@ class _TypedOnReading:
 
 @dataclass(frozen=True)
 class Table:
+    """A table that has been read: its schema, and its rows in partitions."""
+
     schema: Schema
     partitions: Sequence[Partition]
 

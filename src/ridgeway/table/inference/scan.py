@@ -16,8 +16,8 @@ from ridgeway.table.inference.column_types import FIX_CELL, Need, infer_columns
 from ridgeway.table.inference.column_uses import needs_distinct_values
 from ridgeway.table.inference.name_hints import hint_of
 from ridgeway.table.inference.profile import Profile, profile_of
-from ridgeway.table.parsing.cells import Cells, cells_of, with_day_numbers
-from ridgeway.table.parsing.day_numbers import form_of
+from ridgeway.table.parsing.cells import Cells, cells_of
+from ridgeway.table.parsing.day_numbers import form_of, with_day_numbers
 from ridgeway.table.parsing.type_counts import TypeCounts
 from ridgeway.table.parsing.typed_rows import typed_rows
 from ridgeway.table.schema import NEW_HABITS, Column, Fault, Habits
@@ -33,7 +33,8 @@ class Sink(Protocol):
     def restart(self) -> None:
         """Forget any rows so far. Called before each pass."""
 
-    def write(self, raw: pa.RecordBatch, typed: pa.RecordBatch) -> None: ...
+    def write(self, raw: pa.RecordBatch, typed: pa.RecordBatch) -> None:
+        """Take one partition, as the file has it and typed."""
 
 
 class Scan(NamedTuple):
@@ -143,7 +144,7 @@ def _day_number_columns(
 def _cells(day_numbers: Mapping[int, bool], habits: Habits, raw: pa.RecordBatch) -> list[Cells]:
     cells = [cells_of(column, habits) for column in raw.columns]
     for place, with_serials in day_numbers.items():
-        cells[place] = with_day_numbers(cells[place], with_serials)
+        cells[place] = with_day_numbers(cells[place], raw.column(place).type, with_serials)
     return cells
 
 

@@ -11,14 +11,12 @@ import pyarrow.compute as pc
 from ridgeway.numerics.arrays import Mask
 from ridgeway.table.arrow import TIMESTAMP, to_mask, to_numpy
 from ridgeway.table.parsing.dates import ORDERS
-from ridgeway.table.parsing.day_numbers import dates_of_numbers
 from ridgeway.table.parsing.durations import SECONDS
 from ridgeway.table.parsing.numbers import MARKS, grouped_pattern, other_mark
 from ridgeway.table.parsing.text_cells import (
     BOOLEAN,
     MISSING_MARKERS,
     SPREADSHEET_ERRORS,
-    TEXT,
     TextCells,
     missing_numbers,
 )
@@ -67,13 +65,6 @@ def cells_of(column: pa.Array, habits: Habits = NEW_HABITS) -> Cells:
     return _Plain.attempt(text, habits) or TextCells(text, habits)
 
 
-def with_day_numbers(cells: Cells, with_serials: bool) -> Cells:
-    """Return a reader that also takes numbers such as 20240131 for dates."""
-    return (
-        cells if isinstance(cells, _Typed) and cells.is_dates else _DayNumbers(cells, with_serials)
-    )
-
-
 def as_text(column: pa.Array) -> pa.Array:
     """Return cells of any type as text."""
     try:
@@ -89,7 +80,6 @@ class _Typed:
         self, column: pa.Array, kind: pa.DataType, styles: Sequence[str], habits: Habits
     ) -> None:
         self._column, self._styles, self._habits = column, styles, habits
-        self.is_dates = styles == ORDERS
         self._is_zoned = bool(getattr(column.type, "tz", None))
         values = pc.local_timestamp(column) if self._is_zoned else column
         if pa.types.is_decimal(column.type):  # the direct cast can be off in the last digit
@@ -184,7 +174,7 @@ class _Plain:
         if not present:
             return found
         found.units[""] = present
-        first = _first(is_present, text)
+        first = first_cell(is_present, text)
         found.first_with_unit[""] = first
         found.sizes[""] = 0, max(np.fmax.reduce(values), -np.fmin.reduce(values))
         found.first_unreadable = dict.fromkeys((BOOLEAN, *ORDERS), first)
@@ -201,9 +191,9 @@ class _Plain:
             unreadable = has_mark & ~to_mask(as_thousands)
             if unreadable.any():
                 found.readable[other] = 0
-                found.first_unreadable[other] = _first(unreadable, cells)
+                found.first_unreadable[other] = first_cell(unreadable, cells)
                 break
-            found.first_dispute[".", ","] = _first(has_mark, cells)
+            found.first_dispute[".", ","] = first_cell(has_mark, cells)
         return found
 
     def read(self, style: str) -> pa.Array:
@@ -216,49 +206,7 @@ class _Plain:
         return None
 
 
-class _DayNumbers:
-    """Cells in which a number may stand for a date, perhaps among dates that are written out."""
-
-    def __init__(self, cells: Cells, with_serials: bool) -> None:
-        self._cells, self.offsets, self.multipliers = cells, cells.offsets, cells.multipliers
-        self._numbers = to_numpy(cells.read("."))
-        self._is_number = ~np.isnan(self._numbers)
-        self._dates = dates_of_numbers(self._numbers, with_serials)
-
-    def type_counts(self) -> TypeCounts:
-        found, is_date = self._cells.type_counts(), ~np.isnat(self._dates)
-        if not self._is_number.any():
-            return found
-        if is_date.any():
-            row = int(np.argmax(is_date))
-            found.day_number = f"{self._numbers[row]:.15g}", str(self._dates[row])[:10]
-        has_text = not found.reads_all(".")
-        if not has_text:  # A column of floats counts its NaNs as present.
-            found.present = int(self._is_number.sum())
-            found.readable = {
-                style: min(own, found.present) for style, own in found.readable.items()
-            }
-        for order in ORDERS:
-            found.readable[order] = found.reads(order) + int(is_date.sum())
-            found.first_unreadable.pop(order, None)
-            is_odd = self._is_number & ~is_date
-            if is_odd.any():
-                row = int(np.argmax(is_odd))
-                found.first_unreadable[order] = Cell(row, f"{self._numbers[row]:.15g}")
-            elif has_text and not found.reads_all(order):
-                text = self._cells.read(TEXT)
-                is_odd = to_mask(pc.and_(text.is_valid(), self.read(order).is_null()))
-                if is_odd.any():
-                    found.first_unreadable[order] = _first(is_odd, text)
-        return found
-
-    def read(self, style: str) -> pa.Array:
-        if style not in ORDERS or not self._is_number.any():
-            return self._cells.read(style)
-        dates = pa.array(self._dates, mask=np.isnat(self._dates))
-        return dates if self._is_number.all() else pc.coalesce(dates, self._cells.read(style))
-
-
-def _first(is_chosen: Mask, text: pa.Array) -> Cell:
+def first_cell(is_chosen: Mask, text: pa.Array) -> Cell:
+    """Return the first of the chosen cells."""
     row = int(np.argmax(is_chosen))
     return Cell(row, text[row].as_py())

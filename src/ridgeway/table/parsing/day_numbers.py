@@ -1,10 +1,15 @@
 """Dates kept as numbers: 20240131, 202401, 20240131093000, Unix seconds, or serial days."""
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ridgeway.numerics.arrays import Vector
-from ridgeway.table.arrow import MICROSECONDS_A_DAY
-from ridgeway.table.parsing.dates import Instants, instants_of
+from ridgeway.table.arrow import MICROSECONDS_A_DAY, to_mask, to_numpy
+from ridgeway.table.parsing.cells import Cells, first_cell
+from ridgeway.table.parsing.dates import ORDERS, Instants, instants_of
+from ridgeway.table.parsing.text_cells import TEXT
+from ridgeway.table.parsing.type_counts import Cell, TypeCounts
 from ridgeway.table.schema import DateForm
 
 # A spreadsheet counts days from the end of 1899. These are 1927 and 2064.
@@ -42,3 +47,49 @@ def form_of(number: float) -> DateForm:
     if _FIRST_SECOND <= number < _LAST_SECOND:
         return "seconds"
     return "yyyymm" if number < 1e6 else "yyyymmdd" if number < 1e8 else "yyyymmddhhmmss"
+
+
+def with_day_numbers(cells: Cells, kind: pa.DataType, with_serials: bool) -> Cells:
+    """Return a reader that also takes numbers for dates. `kind` is the cells' type in the file."""
+    return cells if pa.types.is_temporal(kind) else _DayNumbers(cells, with_serials)
+
+
+class _DayNumbers:
+    """Cells in which a number may stand for a date, perhaps among dates that are written out."""
+
+    def __init__(self, cells: Cells, with_serials: bool) -> None:
+        self._cells, self.offsets, self.multipliers = cells, cells.offsets, cells.multipliers
+        self._numbers = to_numpy(cells.read("."))
+        self._is_number = ~np.isnan(self._numbers)
+        self._dates = dates_of_numbers(self._numbers, with_serials)
+
+    def type_counts(self) -> TypeCounts:
+        found, is_date = self._cells.type_counts(), ~np.isnat(self._dates)
+        if is_date.any():
+            row = int(np.argmax(is_date))
+            found.day_number = f"{self._numbers[row]:.15g}", str(self._dates[row])[:10]
+        has_text = not found.reads_all(".")
+        if not has_text:  # A column of floats counts its NaNs as present.
+            found.present = int(self._is_number.sum())
+            found.readable = {
+                style: min(own, found.present) for style, own in found.readable.items()
+            }
+        for order in ORDERS if self._is_number.any() else ():
+            found.readable[order] = found.reads(order) + int(is_date.sum())
+            found.first_unreadable.pop(order, None)
+            is_odd = self._is_number & ~is_date
+            if is_odd.any():
+                row = int(np.argmax(is_odd))
+                found.first_unreadable[order] = Cell(row, f"{self._numbers[row]:.15g}")
+            elif has_text and not found.reads_all(order):
+                text = self._cells.read(TEXT)
+                is_odd = to_mask(pc.and_(text.is_valid(), self.read(order).is_null()))
+                if is_odd.any():
+                    found.first_unreadable[order] = first_cell(is_odd, text)
+        return found
+
+    def read(self, style: str) -> pa.Array:
+        if style not in ORDERS or not self._is_number.any():
+            return self._cells.read(style)
+        dates = pa.array(self._dates, mask=np.isnat(self._dates))
+        return dates if self._is_number.all() else pc.coalesce(dates, self._cells.read(style))

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ridgeway.table.parsing.cells import Cells, cells_of, with_day_numbers
+from ridgeway.table.parsing.cells import Cells, cells_of
+from ridgeway.table.parsing.day_numbers import with_day_numbers
 from ridgeway.table.schema import Column, Habits
 
 
@@ -32,7 +33,7 @@ def typed_batch(raw: pa.RecordBatch, columns: Sequence[Column], habits: Habits) 
     """Return `typed_rows` for untyped rows whose columns have been judged already."""
     cells = [cells_of(own, habits) for own in raw.columns]
     cells = [
-        with_day_numbers(own, True) if column.kind == "date" else own
-        for own, column in zip(cells, columns, strict=True)
+        with_day_numbers(own, kind, True) if column.kind == "date" else own
+        for own, kind, column in zip(cells, raw.schema.types, columns, strict=True)
     ]
     return typed_rows(cells, columns, habits)

@@ -20,6 +20,7 @@ from ridgeway.table.sources.dialect import (
     find_separator,
     single_spaced,
 )
+from ridgeway.table.sources.foot import is_note
 from ridgeway.table.sources.header import (
     HEAD_ROWS,
     Layout,
@@ -28,7 +29,7 @@ from ridgeway.table.sources.header import (
     find_layout,
     is_numeric,
 )
-from ridgeway.table.sources.non_data_rows import SheetLikeSource, is_note
+from ridgeway.table.sources.non_data_rows import SheetLikeSource
 from ridgeway.table.sources.source import Scratch
 
 _BLOCK_BYTES = 2**22
@@ -61,6 +62,7 @@ class DelimitedSource(SheetLikeSource):
         self.name_columns(self._header(layout), wanted)
 
     def place(self, row: int) -> str:
+        """Return the line on which a row starts."""
         whole = (line for line in self._data_lines() if len(line.cells) == len(self.names))
         return f"{self.label}, line {next(islice(whole, self.among_filled_rows(row), None)).number}"
 
@@ -128,6 +130,7 @@ class DelimitedSource(SheetLikeSource):
         return (line for line in self._lines() if line.number >= first and line.filled)
 
     def batches(self) -> Iterator[pa.RecordBatch]:
+        """Yield the lines below the header as text, without those of the wrong length."""
         if self._first_data_line is None:
             return
         ragged: Counter[bool] = Counter()

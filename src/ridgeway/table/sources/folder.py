@@ -86,9 +86,11 @@ class FolderSource(Source):
         self._parts += row_groups(path, {name: stored_as[name] for name in self.names}, constants)
 
     def parts(self) -> list[RowGroups]:
+        """Return the row groups, which any machine that sees the folder can load."""
         return self._parts
 
     def place(self, row: int) -> str:
+        """Return a row's file, and its number there."""
         for part in self._parts:
             if row < part.rows:
                 before = [

@@ -32,11 +32,13 @@ class FrameSource(Source):
         self.declared_levels = {name for name, own in pairs if isinstance(own, pa.DictionaryArray)}
 
     def parts(self) -> Iterator[Part]:
+        """Yield slices of the table, which copy nothing."""
         size = rows_per_partition(len(self.names))
         for start in range(0, self._batch.num_rows, size):
             yield held(self._batch.slice(start, size))
 
     def place(self, row: int) -> str:
+        """Return a row's label in the index, or its position."""
         return f"{self.label}, index {row if self._index is None else self._index[row]}"
 
 

@@ -1,6 +1,5 @@
 """The rows of a CSV file or a sheet, without empty ones, repeated headers, totals and notes."""
 
-import re
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -15,30 +14,18 @@ from ridgeway.runtime import limits
 from ridgeway.runtime.errors import counted, quoted_list
 from ridgeway.table.arrow import to_mask, to_numpy
 from ridgeway.table.names import fold
-from ridgeway.table.parsing.cells import as_text, cells_of
+from ridgeway.table.parsing.cells import cells_of
 from ridgeway.table.parsing.numbers import MARKS
 from ridgeway.table.sources import totals
-from ridgeway.table.sources.header import HEAD_ROWS, NO_VALUE, Layout, Line, is_numeric
+from ridgeway.table.sources.foot import foot_of, is_note, line_of
+from ridgeway.table.sources.header import HEAD_ROWS, Layout, Line
 from ridgeway.table.sources.source import Part, Source, held
 
-_TOTAL = re.compile(
-    r"((grand|sub) ?)?(totals?|totale|sum|summe|gesamt(summe)?|average|mean|合計|総計|計|平均) ?:?"
-)
-# One of these alone could be a name or a level.
-_STATISTIC = re.compile(r"(min|max)(imum)?|count|n|median|s\.?[de]\.?|st(d|dev|andard).*|var\w*")
-_REMARK = re.compile(r"(?i)\s*((sources?|notes?)\b|出典|出所|注|※|\*|#|©)")
 _LABEL_COLUMNS = 5
 # Files that are joined end to end each bring their own.
 _BOM = "\ufeff"
 # How many lines of titles may stand above a repeated header.
 _TITLE_LINES = 5
-
-
-def is_note(line: Line) -> bool:
-    """Tell whether a line that cannot be a row is a remark: only words, or 'Source: ...'."""
-    first, *rest = line.filled
-    is_words = fold(first) not in NO_VALUE and not any(map(is_numeric, line.filled))
-    return (is_words and (not rest or " " in first)) or _REMARK.match(first) is not None
 
 
 class SheetLikeSource(Source):
@@ -121,7 +108,7 @@ class SheetLikeSource(Source):
         name = named[0][1]
         spellings = pa.array([name, name.lower(), name.upper(), name.title(), _BOM + name])
         rows = np.flatnonzero(to_mask(pc.is_in(pc.ascii_trim_whitespace(column), spellings)))
-        return [row for row in rows.tolist() if self.is_header(_line(batch, row))]
+        return [row for row in rows.tolist() if self.is_header(line_of(batch, row))]
 
     def _labels(self, batch: pa.RecordBatch) -> dict[int, str]:
         """Return the rows that are labelled like a total, in order, with their labels."""
@@ -159,7 +146,7 @@ class SheetLikeSource(Source):
             gaps[-1][-1] += sums[0]
             gaps += [sums[1:]] * (len(rows) > 0)
             count += batch.num_rows
-            tail = [_line(batch, row) for row in range(batch.num_rows)[-_TITLE_LINES:]]
+            tail = [line_of(batch, row) for row in range(batch.num_rows)[-_TITLE_LINES:]]
         if repeats := sum(kind == "repeated_headers" for kind in found.values()):
             self.remark_once(
                 f"Skipped {counted(repeats, 'repeat')} of the header, with any titles."
@@ -185,62 +172,25 @@ class SheetLikeSource(Source):
         for header in self._header_rows(batch):
             found[header] = "repeated_headers"
             for row in range(header - 1, max(header - _TITLE_LINES, -len(tail)) - 1, -1):
-                line = _line(batch, row) if row >= 0 else tail[row]
+                line = line_of(batch, row) if row >= 0 else tail[row]
                 if not (is_note(line) or any(_is_same(line, own) for own in self._layout.above)):
                     break
                 found[row] = "notes"
             for row, units in enumerate(self._layout.units, start=header + 1):
-                if row < batch.num_rows and _is_same(_line(batch, row), units):
+                if row < batch.num_rows and _is_same(line_of(batch, row), units):
                     found[row] = "units"
         return found
 
     def _without_foot(self, batch: pa.RecordBatch, skipped: Counter[str]) -> pa.RecordBatch:
-        foot: list[tuple[str, Line]] = []
-        sums_to_skip = self.ends_with_sums
-        while (row := batch.num_rows - 1 - len(foot)) > 0:
-            line = _line(batch, row)
-            label = line.filled[0]
-            place = [cell.strip() for cell in line.cells].index(label)
-            above = batch.column(place)[:row]
-            is_among_numbers = _holds_numbers(above)
-            if self.keeps_rows and not is_among_numbers:
-                break
-            is_apart = (
-                place == 0 and len(line.filled) == 1 and batch.num_columns > 2
-            ) or is_among_numbers
-            has_values = any(map(is_numeric, line.filled)) or _is_value(label)
-            if batch.num_columns > 1 and is_apart and is_note(line) and not has_values:
-                kind = "notes"
-            elif _TOTAL.fullmatch(fold(label)) and label not in above.to_pylist():
-                kind = "totals"
-            elif _STATISTIC.fullmatch(fold(label)) and label not in above.to_pylist():
-                kind = "statistics"
-            elif sums_to_skip:
-                kind, sums_to_skip = "totals", False
-            else:
-                break
-            foot.append((kind, line))
-        if [kind for kind, _ in foot if kind != "notes"] == ["statistics"]:
-            foot = foot[: [kind for kind, _ in foot].index("statistics")]
+        foot = foot_of(batch, self.keeps_rows, self.ends_with_sums)
         for kind, line in reversed(foot):
             skipped["notes" if kind == "notes" else "totals"] += 1
             self.remark_once(f"Skipped a row of {kind} below the table: {line}.")
         return batch[: batch.num_rows - len(foot)]
 
 
-def _line(batch: pa.RecordBatch, row: int) -> Line:
-    return Line(0, [as_text(column[row : row + 1])[0].as_py() or "" for column in batch.columns])
-
-
 def _is_same(line: Line, other: Line) -> bool:
     return [fold(cell.lstrip(_BOM)) for cell in line.filled] == list(map(fold, other.filled))
-
-
-def _is_value(label: str) -> bool:
-    """Tell whether a cell is a number or a date, though not in bare digits: 12 kg, 1 May 2024."""
-    found = cells_of(pa.array([label])).type_counts()
-    is_sentence = any(unit.count(" ") for unit in found.units)
-    return label[0].isdigit() and any(found.readable.values()) and not is_sentence
 
 
 def _without_empty_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
@@ -253,11 +203,6 @@ def _without_empty_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
         if not is_empty.any():
             return batch
     return batch.filter(pa.array(~is_empty))
-
-
-def _holds_numbers(column: pa.Array) -> bool:
-    first = [cell for cell in as_text(column[:8]).to_pylist() if fold(cell or "") not in NO_VALUE]
-    return column.type != pa.string() or (bool(first) and all(map(is_numeric, first)))
 
 
 def _numbers(batch: pa.RecordBatch) -> Matrix:

@@ -95,6 +95,7 @@ class ParquetSource(Source):
             self.declared_levels = declared_levels(file.schema_arrow, self.names)
 
     def parts(self) -> Iterator[Part]:
+        """Yield the rows as they are read."""
         shown = set(self.header)
         with opened(self._path, self.label) as file:
             for batch in file.iter_batches(rows_per_partition(len(self.names))):

@@ -64,6 +64,7 @@ class WorkbookSource(SheetLikeSource):
                 self.faults[name] = Fault(-1, finding, _RECALCULATE)
 
     def batches(self) -> list[pa.RecordBatch]:
+        """Return the rows below the header."""
         if not self._rows:
             return []
         columns = [_column(cells) for cells in zip(*self._rows, strict=True)]
@@ -71,6 +72,7 @@ class WorkbookSource(SheetLikeSource):
         return list(table.to_batches(rows_per_partition(len(self.names))))
 
     def place(self, row: int) -> str:
+        """Return a row's sheet, and its number there."""
         numbered = enumerate(self._rows, start=self._first_data_row)
         filled = [number for number, cells in numbered if any(str(c).strip() for c in cells)]
         return (
