@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.speed import heading, row
 from ridgeway.api import fit
 
 LEVEL, LEAST_ROWS = 0.9, 5_000
@@ -45,14 +44,19 @@ def measure(frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, float, float]:
     return covered[0].values, covered[1].values, scores[0] / scores[1], scores[0] / scores[2]
 
 
+def row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
 def main(folder: Path) -> None:
-    heading(
+    row(
         "Table",
         "Coverage by fifth",
         "With one width",
         "Score over one width's",
         "Over one width's on the fitted scale",
     )
+    row(*["---"] * 5)
     ratios = []
     for path in sorted(folder.glob("*.parquet")):
         if len(frame := pd.read_parquet(path)) >= LEAST_ROWS:

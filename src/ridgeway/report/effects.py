@@ -54,10 +54,28 @@ def column_effects(subject: Subject) -> list[Effect]:
     points = [own.commonest(_LISTED_LEVELS) if own.is_listed else own.points for own in variables]
     lines = [subject.dependence.on(own.grid(at)) for own, at in zip(variables, points, strict=True)]
     least_span = _LEAST_SCALE * max((float(np.ptp(line)) for line in lines), default=0)
-    return [
-        (_listed if own.is_listed else _drawn)(subject, own, at, line, least_span)
-        for own, at, line in zip(variables, points, lines, strict=True)
-    ]
+    effects = []
+    for variable, at, line in zip(variables, points, lines, strict=True):
+        effect = (_listed if variable.is_listed else _drawn)(
+            subject, variable, at, line, least_span
+        )
+        if _acts_with_others(subject, variable, at, line):
+            effect.notes.insert(
+                0, "This average hides most of its effect, which depends on other columns."
+            )
+        effects.append(effect)
+    return effects
+
+
+def _acts_with_others(subject: Subject, variable: Variable, points: Vector, line: Vector) -> bool:
+    """Tell whether a column is far more important than its line alone would make it."""
+    shares = variable.shares_near(points)
+    # A date's parts, and gaps and levels that are not shown, have their own share of importance.
+    if shares.sum() < 1 - 1e-9 or variable.column in subject.model.encoding.dates:
+        return False
+    importance = next(own.importance for own in subject.ranked if own.column == variable.column)
+    own = float(shares @ np.abs(line - shares @ line))
+    return subject.amount.slight < importance and own < importance / 3
 
 
 def _ends(line: Vector, folds: tuple[Vector, Vector], least_span: float) -> tuple[float, float]:
@@ -72,8 +90,8 @@ def _ends(line: Vector, folds: tuple[Vector, Vector], least_span: float) -> tupl
 def _drawn(
     subject: Subject, variable: Variable, points: Vector, line: Vector, least_span: float
 ) -> Effect:
-    folds = subject.fold_range(variable.grid(points), line)
-    low, high = _ends(line, folds or (line, line), least_span)
+    folds = subject.fold_range(variable.grid(points), line, variable.shares_near(points))
+    low, high = _ends(line, folds, least_span)
     # Room at the bottom for the bars.
     y = Axis(subject.model.target, low - 0.16 * (high - low), high, UP)
     chart, x = Chart(variable.name, variable.axis(), y), variable.places(points)
@@ -85,8 +103,7 @@ def _drawn(
         is_drawn = (values >= points[0]) & (values <= points[-1])
         amounts, edges = np.histogram(variable.places(values), _BINS, (x[0], x[-1]), weights=shares)
         chart.bars((edges[1:] + edges[:-1]) / 2, amounts)
-    if folds:
-        chart.band(x, *folds)
+    chart.band(x, *folds)
     chart.line(x, line, "line c0")
     if variable.is_discrete:
         chart.dots(x, line, "points c0")
@@ -109,7 +126,7 @@ def _drawn(
 def _course(subject: Subject, variable: Variable) -> str:
     """Say what the line does over the middle nine tenths of the rows."""
     first, last = variable.at_shares(0.05, 0.95)
-    if first == last or variable.is_discrete:
+    if first == last or len(variable.points) <= 2 * _LISTED_LEVELS:
         first, last = variable.points[[0, -1]]
     inner = variable.points[(variable.points > first) & (variable.points < last)]
     points = np.concatenate([[first], inner, [last]])
@@ -118,7 +135,10 @@ def _course(subject: Subject, variable: Variable) -> str:
     start, end = subject.amount(line[0]), subject.amount(line[-1])
     turned = np.maximum.accumulate(line * np.sign(change)) - line * np.sign(change)
     if size < subject.amount.slight or start == end or turned.max() > _WOBBLE * size:
-        return _extremes(subject, variable, points, line)
+        is_whole = len(points) == len(variable.points)
+        return _extremes(
+            subject, variable, points, line, "The" if is_whole else "For most rows, the"
+        )
     text = (
         f"As it goes from {variable.text(first)} to {variable.text(last)}, the prediction "
         f"{'rises' if change > 0 else 'falls'} from {start} to {end}"
@@ -133,21 +153,22 @@ def _course(subject: Subject, variable: Variable) -> str:
     return f"{text}, by about {number(abs(change) / width * step, 2)} for each step of {each}."
 
 
-def _extremes(subject: Subject, variable: Variable, points: Vector, line: Vector) -> str:
+def _extremes(
+    subject: Subject, variable: Variable, points: Vector, line: Vector, start: str = "The"
+) -> str:
     low, high = subject.amount(line.min()), subject.amount(line.max())
     if np.ptp(line) < subject.amount.slight:
         return "Averaged over the rows, it hardly moves the prediction."
     return (
-        f"The prediction is highest at {variable.text(points[line.argmax()])} ({high}) and lowest "
-        f"at {variable.text(points[line.argmin()])} ({low})."
+        f"{start} prediction ranges from {low}, when this is {variable.text(points[line.argmin()])}, "
+        f"to {high}, when it is {variable.text(points[line.argmax()])}."
     )
 
 
 def _listed(
     subject: Subject, variable: Variable, points: Vector, line: Vector, least_span: float
 ) -> Effect:
-    values, all_shares = variable.distinct
-    shares = all_shares[np.searchsorted(values, points)]
+    values, shares = variable.distinct[0], variable.shares_near(points)
     notes = []
     if len(values) > len(points):
         notes.append(
@@ -158,7 +179,7 @@ def _listed(
         points = np.append(points, np.nan)
         shares = np.append(shares, variable.weights[~variable.is_present].sum())
         line = subject.dependence.on(variable.grid(points))
-    folds = subject.fold_range(variable.grid(points), line) or (line, line)
+    folds = subject.fold_range(variable.grid(points), line, shares)
     scale = Axis("", *_ends(line, folds, least_span), (0, 100))
     places = np.transpose([scale.place(own).clip(0, 100).round(1) for own in (line, *folds)])
     levels = [

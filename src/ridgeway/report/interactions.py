@@ -24,6 +24,8 @@ _PANELS = 6
 _LINES, _GRID_ROWS = 4, 8
 # What adds less than this share of the equation's standard deviation is not worth a chart.
 _LEAST_SHARE = 0.02
+# A value in a smaller share of the rows gets no line of its own.
+_RARE = 0.01
 
 
 class Cell(NamedTuple):
@@ -97,7 +99,10 @@ def _key(axis: Knots | Slots) -> _Key:
 def _settings(variable: Variable, most: int) -> list[tuple[float, Mask]]:
     """Return a few values at which to hold a variable, each with the rows that are near it."""
     if variable.category or len(variable.distinct[0]) <= most:
-        return [(value, variable.values == value) for value in np.sort(variable.commonest(most))]
+        values = variable.commonest(most)
+        is_common = variable.shares_near(values) >= _RARE
+        is_common[:2] = True
+        return [(value, variable.values == value) for value in np.sort(values[is_common])]
     values = np.unique(variable.at_shares(*((0.1, 0.5, 0.9) if most > 2 else (0.2, 0.8))))
     if len(values) < 2:
         others = variable.distinct[0][variable.distinct[0] != values[0]]

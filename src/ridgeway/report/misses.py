@@ -13,7 +13,9 @@ from ridgeway.report.variables import Variable
 
 _PLOTTED_ROWS = 1_500
 _LEAST_ROWS = 10
-_WORST = 8
+_WORST, _WORST_OF_A_COLUMN = 8, 2
+# Among many groups, chance reaches this many standard errors.
+_CHANCE = 3
 _SEARCHED_COLUMNS = 100
 _PERIODS = 24
 _SHOWN_COLUMNS = 3
@@ -24,12 +26,23 @@ class Group(NamedTuple):
 
     name: str
     rows: int
-    # The mean size of a miss, and the least that chance could have made of it.
+    # The mean size of a miss and the mean of predicted minus actual, and their standard errors.
     error: float
-    least_error: float
-    # The mean of predicted minus actual, and whether that is over three standard errors from 0.
     bias: float
-    is_biased: bool
+    error_se: float
+    bias_se: float
+
+    @property
+    def is_biased(self) -> bool:
+        """Whether the bias is too large to be chance."""
+        return abs(self.bias) > _CHANCE * self.bias_se
+
+    def stands_out(self, overall: "Group") -> bool:
+        """Tell whether it is clearly harder than all the rows, or leans clearly otherwise."""
+        is_harder = self.error - overall.error > _CHANCE * self.error_se
+        return is_harder or (
+            self.is_biased and abs(self.bias - overall.bias) > _CHANCE * self.bias_se
+        )
 
 
 class WorstRow(NamedTuple):
@@ -70,20 +83,13 @@ class Misses:
 
     def by_level(self) -> list[Group]:
         """Return the levels, and gaps, that are clearly harder than the rest, or biased."""
-        least = max(_LEAST_ROWS, len(self._errors) // 200)
-        groups = []
-        for profile in self._subject.model.profile.ranked[:_SEARCHED_COLUMNS]:
-            for variable in self._subject.variables.of_column(profile.column):
-                values = variable.of(self._rows)
-                is_few = variable.is_listed or variable.category
-                kinds = np.unique(
-                    values if is_few else values[np.isnan(values)], return_counts=True
-                )
-                for value in kinds[0][(kinds[1] >= least) & (kinds[1] < len(values))]:
-                    own = np.isnan(values) if np.isnan(value) else values == value
-                    groups.append(self._group(f"{variable.name} = {variable.text(value)}", own))
-        worse = [own for own in groups if own.least_error > self.overall.error or own.is_biased]
-        return sorted(worse, key=lambda own: -own.error)[:_WORST]
+        groups = [
+            group
+            for profile in self._subject.model.profile.ranked[:_SEARCHED_COLUMNS]
+            for variable in self._subject.variables.of_column(profile.column)
+            for group in _hardest(self._levels(variable), _WORST_OF_A_COLUMN)
+        ]
+        return _hardest(groups, _WORST)
 
     def over_time(self) -> Chart | None:
         """Return error and bias by period, if the rows have a date or were split by time."""
@@ -149,13 +155,26 @@ class Misses:
         ]
         return self._subject.variables.of_column(names[0])[0] if names else None
 
+    def _levels(self, variable: Variable) -> list[Group]:
+        values, groups = variable.of(self._rows), []
+        kinds, counts = np.unique(
+            values if variable.is_discrete else values[np.isnan(values)], return_counts=True
+        )
+        for value in kinds[counts >= max(_LEAST_ROWS, len(values) // 200)]:
+            rows = np.isnan(values) if np.isnan(value) else values == value
+            groups.append(self._group(f"{variable.name} = {variable.text(value)}", rows))
+        return [own for own in groups if own.stands_out(self.overall)]
+
     def _group(self, name: str, rows: Indices | Mask) -> Group:
-        errors, shares = self._errors[rows], self._weights[rows] / self._weights[rows].sum()
-        bias = float(shares @ errors)
-        is_biased = abs(bias) > 3 * np.hypot.reduce(shares * (errors - bias))
-        error = float(shares @ np.abs(errors))
-        least = error - 2 * float(np.hypot.reduce(shares * (np.abs(errors) - error)))
-        return Group(name, len(errors), error, least, bias, bool(is_biased))
+        shares = self._weights[rows] / self._weights[rows].sum()
+        values = np.array([np.abs(self._errors[rows]), self._errors[rows]])
+        means = values @ shares
+        standard_errors = np.hypot.reduce(shares * (values - means[:, None]), axis=1)
+        return Group(name, len(shares), *means.tolist(), *standard_errors.tolist())
+
+
+def _hardest(groups: list[Group], most: int) -> list[Group]:
+    return sorted(groups, key=lambda own: -own.error)[:most]
 
 
 def _ends(errors: Vector) -> tuple[float, float]:

@@ -24,6 +24,8 @@ class Rival(NamedTuple):
     error: float
     # The chosen model against it, by RMSE: 'better', 'worse' or 'cannot tell'.
     verdict: str
+    # Whether the mean misses point the other way.
+    contradicts: bool
 
 
 def headline(subject: Subject) -> str | None:
@@ -37,19 +39,13 @@ def rivals(subject: Subject) -> tuple[Rival, Rival]:
     test, straight = subject.tests[subject.family], subject.straight_test
     weight = float(test.errors.weights.sum())
 
-    def verdict(squared_errors: Vector) -> str:
+    def rival(name: str, absolute_error: float, squared_errors: Vector) -> Rival:
         has_blocks = len(squared_errors) > 1
-        return paired(test.errors, squared_errors)["verdict"] if has_blocks else "cannot tell"
+        verdict = paired(test.errors, squared_errors)["verdict"] if has_blocks else "cannot tell"
+        opposite = "worse" if test.absolute_error < absolute_error else "better"
+        return Rival(name, absolute_error / weight, verdict, verdict == opposite)
 
     return (
-        Rival(
-            "A straight line",
-            straight.absolute_error / weight,
-            verdict(straight.errors.squared_errors),
-        ),
-        Rival(
-            "Always guessing the mean",
-            test.absolute_error_of_mean / weight,
-            verdict(test.of_training_mean),
-        ),
+        rival("A straight line", straight.absolute_error, straight.errors.squared_errors),
+        rival("Always guessing the mean", test.absolute_error_of_mean, test.of_training_mean),
     )

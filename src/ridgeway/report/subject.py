@@ -99,16 +99,20 @@ class Subject:
         """Gives the mean prediction if every training row had the values of a grid."""
         return self.model.dependence(*self.training)
 
-    def fold_range(self, grid: Grid, effect: Vector) -> tuple[Vector, Vector] | None:
-        """Return the least and most that the folds' fits give for `effect`, if there are folds."""
-        if len(self.validation.fold_fits) < 2:
-            return None
-        final, *folds = (dependence.on(grid) for dependence in self._by_fold)
-        return effect - final + np.min(folds, axis=0), effect - final + np.max(folds, axis=0)
+    def fold_range(self, grid: Grid, effect: Vector, shares: Vector) -> tuple[Vector, Vector]:
+        """Return the least and most that the model and the folds' fits give for `effect`.
+
+        Each is shifted to the same mean over the points, weighted by `shares`: a fold that is
+        higher everywhere says nothing about this effect.
+        """
+        lines = np.array([dependence.on(grid) for dependence in self._by_fold])
+        lines -= lines[0] + np.average(lines - lines[0], axis=1, weights=shares)[:, None]
+        return effect + lines.min(axis=0), effect + lines.max(axis=0)
 
     @cached_property
     def _by_fold(self) -> list[Dependence]:
         rows, weights = self.training
         few = np.unique(np.linspace(0, len(rows) - 1, _ROWS_FOR_FOLDS).astype(np.intp))
-        models = [self.model, *map(self.model.with_fit, self.validation.fold_fits)]
+        fits = self.validation.fold_fits
+        models = [self.model, *map(self.model.with_fit, fits if len(fits) > 1 else ())]
         return [model.dependence(rows.take(few), weights[few]) for model in models]

@@ -63,6 +63,14 @@ class Variable:
         places = np.searchsorted(np.cumsum(own) / own.sum(), shares)
         return np.asarray(values[places.clip(max=len(values) - 1)])
 
+    def shares_near(self, points: Vector) -> Vector:
+        """Return the share of the rows at each point or, for a number, nearest to it."""
+        values, shares = self.distinct
+        if self.is_discrete:
+            return shares[np.searchsorted(values, points)]
+        nearest = np.searchsorted((points[1:] + points[:-1]) / 2, values)
+        return np.asarray(np.bincount(nearest, shares, len(points)), np.float64)
+
     def commonest(self, count: int) -> Vector:
         """Return its commonest values, the commonest first."""
         values, shares = self.distinct
