@@ -3,15 +3,14 @@
 It has no subquery and no helper table, so it fits wherever an expression does.
 """
 
-from collections.abc import Callable, Sequence
-from itertools import groupby
+from collections.abc import Sequence
+from itertools import groupby, pairwise
 from math import isqrt, log
 
 import numpy as np
 
 from ridgeway.export.dialects import Dialect, Standard
 from ridgeway.export.sql_columns import Columns, case, literal
-from ridgeway.model.evaluate import place_among
 from ridgeway.model.expression import Gaps, Knots, Part, Polynomial, Products, Slots, Table
 from ridgeway.model.fitted import Model
 from ridgeway.numerics.arrays import Matrix, Vector
@@ -22,6 +21,8 @@ from ridgeway.runtime.limits import MAGNITUDE
 _TERMS_PER_BRACKET = 50
 # A curve with more pieces than this is searched in two steps.
 _FEW_PIECES = 10
+# Past this many characters, a value is worth not writing out again.
+_LONG = 1_000
 _ZERO = literal(0)
 
 
@@ -74,6 +75,10 @@ class _Renderer:
         limits = [
             (side, literal(own)) for side, own in enumerate((low, high)) if abs(own) < MAGNITUDE
         ]
+        if not self._extremes and len(value) > _LONG and len(limits) == 2 and low < high:
+            # This writes the value twice, where comparing it with each limit would take three.
+            side = f"SIGN(FLOOR(({value} - {literal(low)}) / {literal(high - low)}))"
+            return case([("-1", literal(low)), ("1", literal(high))], value, side)
         if not self._extremes:
             return case([(f"{value} {'<>'[side]} {own}", own) for side, own in limits], value)
         for side, own in limits:
@@ -130,66 +135,41 @@ class _Renderer:
         )
 
     def _table(self, axes: Sequence[Knots | Slots], values: Matrix) -> str:
-        """Return a lookup in a table, whose text grows only in proportion to its cells."""
+        """Return a table as a sum of products of lookups, each along one axis.
+
+        Interpolation is linear in the table's values, so a singular value decomposition gives
+        the same function. It is shorter than a CASE over every cell, as a table has low rank.
+        """
         if np.ptp(values) == 0:
             return literal(values.flat[0])
-        # The axis that is longest to read goes first, since the last is written for every cell.
-        first = max(range(len(axes)), key=lambda place: self._rank(axes[place]))
-        axis, rest = axes[first], [*axes[:first], *axes[first + 1 :]]
-        sections = np.moveaxis(values, first, 0)
-        if isinstance(axis, Slots):
-            slots = axis.slots.tolist()
-            return self._columns.by_level(
-                axis.category, slots, lambda slot: self._table(rest, sections[slot])
-            )
-        if self._encoding.inputs[axis.input] in self._encoding.booleans:
-            return self._by_truth(axis, sections, lambda section: self._table(rest, section))
-        if not rest:
-            return self._curve(axis.input, axis.knots, sections)
+        if len(axes) == 1:
+            return self._lookup(axes[0], values)
+        sides = [np.moveaxis(values, place, 0) for place in range(len(axes))]
+        factors = [_factorised(side.reshape(len(side), -1)) for side in sides]
+        first = min(range(len(axes)), key=lambda place: len(factors[place]))
+        rest, shape = [*axes[:first], *axes[first + 1 :]], sides[first].shape[1:]
         return _sum(
             [
-                self._near_knot(axis, knot, self._table(rest, section))
-                for knot, section in enumerate(sections)
-                if section.any()
+                f"{self._lookup(axes[first], own)} * {self._table(rest, others.reshape(shape))}"
+                for own, others in factors[first]
             ]
         )
 
-    def _rank(self, axis: Knots | Slots) -> tuple[int, int]:
+    def _lookup(self, axis: Knots | Slots, values: Vector) -> str:
         if isinstance(axis, Slots):
-            return 3, len(axis.slots)
-        name = self._encoding.inputs[axis.input]
-        kind = 2 if name in self._encoding.booleans else name in self._encoding.dates
-        return kind, -len(axis.knots)
-
-    def _by_truth(self, axis: Knots, sections: Matrix, result: Callable[[Matrix], str]) -> str:
+            return self._columns.by_level(axis.category, list(map(literal, values[axis.slots])))
         read = self._columns.input(axis.input)
-        false, true, gap = (
-            result(sections[below] + share * (sections[below + 1] - sections[below]))
-            for below, share in zip(
-                *place_among(axis.knots, np.array([0, 1, read.fill])), strict=True
-            )
-        )
-        return case([("0", false), ("1", true)], gap, read.value)
-
-    def _near_knot(self, axis: Knots, knot: int, section: str) -> str:
-        """Return a knot's section, weighted by the row's nearness. Far rows skip the work."""
-        read, knots = self._columns.input(axis.input), axis.knots
-        around = slice(max(0, knot - 1), knot + 2)
-        nearness = np.eye(len(knots))[knot, around]
-        sides = [f"{read.value} > {literal(knots[knot - 1])}"] if knot else []
-        sides += [f"{read.value} < {literal(own)}" for own in knots[knot + 1 : knot + 2]]
-        at_fill = "1" if np.interp(read.fill, knots[around], nearness) else "0"
-        is_near = case([(read.is_gap, at_fill), (" AND ".join(sides), "1")], "0") + " = 1"
-        weight = self._curve(axis.input, knots[around], nearness)
-        return case([(is_near, f"{weight} * {section}")], _ZERO)
+        if self._encoding.inputs[axis.input] in self._encoding.booleans:
+            false, true, gap = map(literal, np.interp([0, 1, read.fill], axis.knots, values))
+            return case([("0", false), ("1", true)], gap, read.value)
+        return self._curve(axis.input, axis.knots, values)
 
     def _curve(self, index: int, knots: Vector, values: Vector) -> str:
         read = self._columns.input(index)
         starts, heights = list(map(literal, knots)), list(map(literal, values))
-        slopes = np.diff(values) / np.diff(knots)
         lines = [
-            f"{height} + {literal(slope)} * ({read.value} - {start})" if slope else height
-            for height, slope, start in zip(heights, slopes, starts, strict=False)
+            _line(read.value, *ends, *own)
+            for ends, own in zip(pairwise(knots.tolist()), pairwise(values.tolist()), strict=True)
         ]
         pieces = [
             (f"{read.value} < {end}", line)
@@ -204,6 +184,21 @@ class _Renderer:
             # A date which SQLite cannot read must give NULL, and not the curve's last value.
             return case([*pieces, (f"{read.value} >= {starts[-1]}", heights[-1])], None)
         return case(pieces, heights[-1])
+
+
+def _factorised(matrix: Matrix) -> list[tuple[Vector, Vector]]:
+    """Return the fewest (column, row) pairs whose products sum to the matrix, to rounding."""
+    left, sizes, right = np.linalg.svd(matrix, full_matrices=False)
+    kept = np.flatnonzero(sizes > 1e-14 * sizes[0])
+    return [(left[:, own], sizes[own] * right[own]) for own in kept]
+
+
+def _line(value: str, start: float, end: float, low: float, high: float) -> str:
+    """Return the straight line from (start, low) to (end, high)."""
+    slope = (high - low) / (end - start)
+    if abs(start) < 100 * (end - start):  # So near to 0, the shorter form loses next to no digits.
+        return f"{literal(low - slope * start)} + {literal(slope)} * {value}"
+    return f"{literal(low)} + {literal(slope)} * ({value} - {literal(start)})"
 
 
 def _on_scale(prediction: float, scale: str, smearing: float) -> float:

@@ -1,7 +1,7 @@
 """A model's columns as SQL reads them: numbers with their gaps, and choices among levels."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from ridgeway.export.dialects import Standard
@@ -42,6 +42,7 @@ class Columns:
 
     def __init__(self, model: Model, dialect: Standard) -> None:
         self._model, self._dialect, self._encoding = model, dialect, model.encoding
+        self._text_keys = cache(self._find_text_keys)
         self._inputs: dict[int, Input] = {}
 
     def input(self, index: int) -> Input:
@@ -51,47 +52,36 @@ class Columns:
             self._inputs[index] = Input(*self._number(name), float(self._encoding.fill[index]))
         return self._inputs[index]
 
-    def by_level(self, index: int, slots: Sequence[int], result: Callable[[int], str]) -> str:
-        """Return `result(slot)` for each row's level. The last slot is for any other value."""
+    def by_level(self, index: int, results: Sequence[str]) -> str:
+        """Return the result for each row's level. The last one is for any other value."""
         category = self._encoding.categories[index]
-        blank = category.levels.index(MISSING_LEVEL) if MISSING_LEVEL in category.levels else -1
+        codes = {level: code for code, level in enumerate(category.levels)}
         if category.part:
-            names = CALENDAR[category.part]
-            codes = [category.levels.index(own) if own in category.levels else -1 for own in names]
             place = getattr(self._dialect.dates, category.part)
             value = f"({place.format(self._timestamp(category.column))})"
-            keys = {str(key): slots[code] for key, code in enumerate(codes)}
+            names = enumerate(CALENDAR[category.part])
             # No ELSE, so that a date which SQLite cannot read gives NULL rather than a guess.
-            known = self._choice(value, keys, result, None)
+            known = self._choice(
+                value, {str(at): results[codes.get(own, -1)] for at, own in names}, None
+            )
         elif category.has_numeric_levels:
-            levels = enumerate(category.levels)
-            keys = {literal(float(level)): slots[code] for code, level in levels if level}
-            known = self._choice(self._number(category.column)[0], keys, result, slots[-1])
+            keys = {literal(float(level)): results[code] for level, code in codes.items() if level}
+            known = self._choice(self._number(category.column)[0], keys, results[-1])
         else:
             value = self._dialect.level(self._column(category.column), category.ignores_case)
-            keys = {key: slots[code] for key, code in self._text_keys(category).items()}
-            return self._choice(value, keys, result, slots[-1])
-        return case([(self._number(category.column)[1], result(slots[blank]))], known)
+            keys = {key: results[code] for key, code in self._text_keys(category).items()}
+            return self._choice(value, keys, results[-1])
+        blank = results[codes.get(MISSING_LEVEL, -1)]
+        return case([(self._number(category.column)[1], blank)], known)
 
-    def _choice(
-        self, value: str, keys: dict[str, int], result: Callable[[int], str], other: int | None
-    ) -> str:
-        groups = defaultdict(list)
-        for key, slot in keys.items():
-            if slot != other:
-                groups[slot].append(key)
-        results = {slot: result(slot) for slot in groups}
-        otherwise = None if other is None else result(other)
-        if any("CASE" in own for own in results.values()):  # too long to write for every key
-            tests = [(f"{value} IN ({', '.join(groups[slot])})", results[slot]) for slot in groups]
-            return case(tests, otherwise)
-        pairs = [(key, results[slot]) for slot in groups for key in groups[slot]]
+    def _choice(self, value: str, results: dict[str, str], other: str | None) -> str:
+        pairs = [(key, result) for key, result in results.items() if result != other]
         if self._dialect.name == "duckdb" and len(pairs) > _FEW_BRANCHES:
             whens, thens = (", ".join(own) for own in zip(*pairs, strict=True))
-            return f"COALESCE([{thens}][LIST_POSITION([{whens}], {value})], {otherwise or 'NULL'})"
-        return case(pairs, otherwise, value)
+            return f"COALESCE([{thens}][LIST_POSITION([{whens}], {value})], {other or 'NULL'})"
+        return case(pairs, other, value)
 
-    def _text_keys(self, category: Category) -> dict[str, int]:
+    def _find_text_keys(self, category: Category) -> dict[str, int]:
         codes = level_spellings(self._model, category)
         if category.ignores_case:
             # SQLite's LOWER leaves É as it is, so the usual ways to write a word are listed.
