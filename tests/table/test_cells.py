@@ -173,6 +173,13 @@ def test_a_level_that_is_a_number_is_matched_by_value(trained, asked):
     assert model_of(trained, [1, 5, 9], categorical=["x"])(*asked) == pytest.approx([1, 5, 9])
 
 
+def test_a_rows_level_does_not_depend_on_its_neighbours():
+    ask = model_of([10, 20, np.nan], [1, 5, 12], categorical=["x"])
+    assert ask("NA", "20.0") == ask("NA", "20.0", "abroad")[:2] == pytest.approx([12, 5])
+    ask = model_of([True, False], [1, 5], categorical=["x"])
+    assert ask("yes", "No") == ask("yes", "No", "maybe")[:2] == pytest.approx([1, 5])
+
+
 def test_levels_that_differ_only_in_zeros_stay_apart():
     ask = model_of(["1.1", "1.10", "next"], [1, 5, 12])
     assert ask("1.1", "1.10") == pytest.approx([1, 5])

@@ -77,7 +77,9 @@ def rows_for(encoding: Encoding, typed: pa.RecordBatch) -> Rows | None:
     unseen = (rows.codes == UNSEEN).any(axis=1)
     respelt = typed
     for kind in compress(encoding.categories, unseen):
-        if not kind.part and (known := as_known_levels(typed[kind.column], kind.levels)):
+        if not kind.part and (
+            known := as_known_levels(typed[kind.column], kind.levels, kind.has_numeric_levels)
+        ):
             place = typed.schema.get_field_index(kind.column)
             respelt = respelt.set_column(place, kind.column, known)
     return rows if respelt is typed else encode(respelt, encoding)
