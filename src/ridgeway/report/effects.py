@@ -13,7 +13,9 @@ from ridgeway.report.variables import Variable
 from ridgeway.report.wording import percent
 from ridgeway.runtime.errors import counted, number
 
-DRAWN_COLUMNS = 24
+_DRAWN_COLUMNS = 24
+# A column is drawn if it has this share of the first one's importance.
+_LEAST_IMPORTANCE = 0.002
 _LISTED_LEVELS = 12
 _BINS = 36
 # A slight effect is drawn on at least this share of the largest's scale, so that it looks slight.
@@ -43,12 +45,20 @@ class Effect:
     levels: list[Level] = field(default_factory=list)
 
 
+def drawn_columns(subject: Subject) -> list[str]:
+    """Return the columns that matter enough to be drawn, the most important first."""
+    ranked = subject.ranked[:_DRAWN_COLUMNS]
+    return [
+        own.column for own in ranked if own.importance >= _LEAST_IMPORTANCE * ranked[0].importance
+    ]
+
+
 def column_effects(subject: Subject) -> list[Effect]:
     """Return the effects of the most important columns, in their order."""
     variables = [
         variable
-        for own in subject.ranked[:DRAWN_COLUMNS]
-        for variable in subject.variables.of_column(own.column)
+        for column in drawn_columns(subject)
+        for variable in subject.variables.of_column(column)
         if variable.is_present.any()
     ]
     points = [own.commonest(_LISTED_LEVELS) if own.is_listed else own.points for own in variables]
@@ -159,9 +169,10 @@ def _extremes(
     low, high = subject.amount(line.min()), subject.amount(line.max())
     if np.ptp(line) < subject.amount.slight:
         return "Averaged over the rows, it hardly moves the prediction."
+    at_low, at_high = variable.text(points[line.argmin()]), variable.text(points[line.argmax()])
     return (
-        f"{start} prediction ranges from {low}, when this is {variable.text(points[line.argmin()])}, "
-        f"to {high}, when it is {variable.text(points[line.argmax()])}."
+        f"{start} prediction ranges from {low}, when this is {at_low}, "
+        f"to {high}, when it is {at_high}."
     )
 
 
@@ -169,8 +180,9 @@ def _listed(
     subject: Subject, variable: Variable, points: Vector, line: Vector, least_span: float
 ) -> Effect:
     values, shares = variable.distinct[0], variable.shares_near(points)
-    notes = []
+    start, notes = "The", []
     if len(values) > len(points):
+        start = "Among these, the"
         notes.append(
             f"These are the commonest {len(points)} of {len(values):,} levels, with "
             f"{percent(shares.sum())} of the rows. model.effects() has them all."
@@ -186,4 +198,6 @@ def _listed(
         Level(variable.text(points[index]), shares[index], line[index], places[index])
         for index in np.argsort(-line, kind="stable")
     ]
-    return Effect(variable.name, _extremes(subject, variable, points, line), notes, None, levels)
+    return Effect(
+        variable.name, _extremes(subject, variable, points, line, start), notes, None, levels
+    )

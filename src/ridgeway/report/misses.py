@@ -163,7 +163,11 @@ class Misses:
         for value in kinds[counts >= max(_LEAST_ROWS, len(values) // 200)]:
             rows = np.isnan(values) if np.isnan(value) else values == value
             groups.append(self._group(f"{variable.name} = {variable.text(value)}", rows))
-        return [own for own in groups if own.stands_out(self.overall)]
+        return [
+            own
+            for own in groups
+            if own.error > self._subject.amount.slight and own.stands_out(self.overall)
+        ]
 
     def _group(self, name: str, rows: Indices | Mask) -> Group:
         shares = self._weights[rows] / self._weights[rows].sum()

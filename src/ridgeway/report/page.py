@@ -8,7 +8,7 @@ import numpy as np
 
 from ridgeway.report import axes, equation, opening
 from ridgeway.report.console import by_reason
-from ridgeway.report.effects import DRAWN_COLUMNS, column_effects
+from ridgeway.report.effects import column_effects, drawn_columns
 from ridgeway.report.gaps import gaps
 from ridgeway.report.interactions import interaction_panels
 from ridgeway.report.misses import Misses
@@ -28,7 +28,7 @@ def render_page(subject: Subject) -> str:
     return template.render(
         _opening(subject),
         effects=column_effects(subject),
-        drawn_columns=DRAWN_COLUMNS,
+        drawn_columns=len(drawn_columns(subject)),
         panels=interaction_panels(subject),
         unused=equation.unused_columns(model),
         misses=Misses(subject),
@@ -59,6 +59,7 @@ def _opening(subject: Subject) -> dict[str, object]:
         "rows": subject.row_counts.rows,
         "test": subject.scores[subject.family],
         "headline": opening.headline(subject),
+        "chief_columns": opening.chief_columns(subject),
         "rivals": opening.rivals(subject),
         "families": family_metrics(subject.validations, subject.tests),
     }
