@@ -121,6 +121,29 @@ def test_an_effect_is_drawn_and_told_as_predict_gives_it(case, column, verb):
     assert slope[0] / slope[1] == pytest.approx(abs(end - start) / (last - first), rel=0.05)
 
 
+def test_the_bars_show_where_the_rows_lie(case):
+    figure = case.page.one("#effects").figure("area")
+    bars = re.findall(r"M(\S+) \d+v-([\d.]+)", figure.one(".bars").attributes["d"])
+    places, heights = np.array(bars, float).T
+    middle = np.average(figure.values("x", places), weights=heights)
+    assert middle == pytest.approx(case.rows("train").area.mean(), abs=1.5)
+
+
+def test_the_band_spans_the_refits(case):
+    ((x, y),) = case.page.one("#effects").figure("age").points(".band")
+    model, train = case.result.models["best"], case.rows("train")
+    models = [model, *map(model.with_fit, case.result._run.validation.fold_fits)]
+    lines = np.array(
+        [[own.predict(train.assign(age=age)).mean() for age in x[[0, 10, 20]]] for own in models]
+    )
+    levels = np.array(
+        [own.predict(train.assign(age=train.age[::-1].values).dropna()).mean() for own in models]
+    )
+    spread = np.ptp(lines - levels[:, None], axis=0)
+    assert spread[0] > 1
+    assert (y[::-1] - y)[[0, 10, 20]] == pytest.approx(spread, abs=0.4)
+
+
 def test_a_gap_and_the_levels_have_their_predictions(case):
     effects, train = case.page.one("#effects"), case.rows("train")
     share, prediction = numbers(effects.figure("age").one(".aside").text)

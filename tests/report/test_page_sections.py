@@ -1,11 +1,13 @@
 """The parts of the page that only some tables call for."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from ridgeway.report.page import render_page
 from tests.report.reading import numbers, page_of, parse
 from tests.support import mixed_table, numeric_table, quick_fit
 
@@ -50,6 +52,34 @@ def test_what_was_left_out_filled_or_guessed():
     assert re.search(r"area, missing in [^:]*:[^:]* -999 counts as missing", text)
     assert re.search(r"town, missing in \d+% of the training rows: a level of its own", text)
     assert re.search(r"Guessed .*'zip'", text)
+
+
+def test_bias_says_which_way_the_predictions_lean():
+    # So strong a penalty pulls low predictions up and high ones down.
+    frame = numeric_table(600).assign(y=lambda frame: frame.y - frame.x0**2)
+    result = quick_fit(frame, ridge={"alphas": [400]}, lasso={"l1_ratios": []})
+    page = parse(render_page(replace(result._run, family="ridge")))
+    train = frame[result.roles == "train"]
+    predicted = result.models["ridge"].predict(train)
+    biases = (predicted - train.y).groupby(pd.qcut(predicted, 5, labels=False)).mean()
+    lowest, *_, highest, _ = (row[3] for row in page.one("#by-prediction").rows[1:])
+    assert lowest.endswith("too high") and highest.endswith("too low")
+    assert numbers(f"{lowest} {highest}") == pytest.approx([biases[0], -biases[4]], rel=0.25)
+    ((x, y),) = page.figure("Misses").points(".dots")
+    assert np.corrcoef(x, y)[0, 1] < -0.5
+
+
+def test_three_columns_that_act_together_get_a_panel_for_each_case():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": random.uniform(0, 10, 2000)})
+    frame["a"], frame["b"] = random.choice([*"pq"], 2000), random.choice([*"uv"], 2000)
+    frame["y"] = frame.x * ((frame.a == "p") & (frame.b == "u")) + random.normal(size=2000) / 4
+    result = quick_fit(frame, transform=EFFECTS)
+    for b in "uv":
+        figure = page_of(result).figure(f"x and a, when b is {b}")
+        for a, (x, y) in zip("pq", figure.points(".line"), strict=True):
+            new = pd.DataFrame({"x": x, "a": a, "b": b})
+            assert y == pytest.approx(result.models["best"].predict(new), abs=0.03)
 
 
 def test_errors_over_time_show_when_the_model_failed():

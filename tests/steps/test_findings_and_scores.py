@@ -56,6 +56,13 @@ def test_a_table_sorted_by_its_target_has_no_leak():
     assert "leak" not in findings(quick_fit(frame.sort_values("y"), features=["k", "n"]))
 
 
+def test_a_steady_trend_is_no_leak():
+    frame = FRAME.assign(t=FRAME.index, y=FRAME.index + 2.5 * np.sin(FRAME.index**2))
+    assert "'t' alone" in findings(quick_fit(frame, features=["t"]))["leak"]
+    by_time = quick_fit(frame, features=["t"], split={"method": "time", "column": "t"})
+    assert "leak" not in findings(by_time)
+
+
 def bad_news(change):
     """Return the bad news of a run whose test rows, and no others, were changed."""
     frame = numeric_table(500).assign(part=["train"] * 350 + ["test"] * 150)

@@ -157,14 +157,16 @@ def _leak_by_one_column(
     columns += [
         (kind.column, own, True) for kind, own in zip(encoding.categories, codes, strict=True)
     ]
-    names = []
+    # The time is known beforehand, so a steady trend is no leak.
+    times, names = set(encoding.dates), []
+    if preprocessor.time_input is not None:
+        times.add(encoding.inputs[preprocessor.time_input])
     for name, column, has_levels in columns:
         order = np.argsort(column[shuffled], kind="stable")
         steps = np.diff(ranks[order])
         if has_levels:
             steps = steps[np.diff(column[shuffled][order]) == 0]
-        # A date is known beforehand, so a steady trend is no leak.
-        can_tell = len(steps) >= max(_LEAST_PAIRS, len(target) / 2) and name not in encoding.dates
+        can_tell = len(steps) >= max(_LEAST_PAIRS, len(target) / 2) and name not in times
         if can_tell and np.mean(steps**2) / 2 < _ALL_BUT * ranks.var():
             names.append(name)
     if not names:
