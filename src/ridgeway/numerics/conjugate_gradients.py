@@ -3,7 +3,7 @@
 import numpy as np
 
 from ridgeway.numerics.arrays import Indices, Matrix, Vector, reciprocal
-from ridgeway.numerics.gram import DenseGram, Gram, cholesky
+from ridgeway.numerics.gram import DenseGram, Gram
 
 _MOST_STEPS = 2_000
 
@@ -61,9 +61,7 @@ class System:
 def solve_once(gram: Gram, shift: Vector, target: Vector) -> Vector:
     """Return the solution of (G + diag(shift)) w = target, for a system that is not used again."""
     if isinstance(gram, DenseGram):
-        from scipy.linalg.lapack import dpotrs
-
-        return np.asarray(dpotrs(cholesky(gram.shifted(shift)).T, target)[0])
+        return gram.solve(shift, target)
     system = System(gram, shift)
     size = float(np.sqrt(abs(target @ system.inverse.times(target))))
     return np.asarray(system.solve(target[None], 1e-6 * size)[0])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ridgeway.numerics.arrays import Matrix, Vector
+from ridgeway.numerics.arrays import Indices, Matrix, Vector, norms
 from ridgeway.numerics.gram import DenseGram, Gram, RowGram, is_wide
 from ridgeway.numerics.level_gram import LevelGram, LevelSums, add_level_sums
 from ridgeway.runtime.records import record
@@ -51,20 +51,32 @@ class CrossProducts:
             terms - mean * self.sums(0)[1],
         )
 
-    def gram(self) -> Gram:
-        """Return the terms' centred cross-products."""
+    def squares(self) -> Vector:
+        """Return each term's centred sum of squares."""
+        dense = np.diag(self.values) if self.is_square else norms(self.values) ** 2
+        dense = dense[1 + self.targets :]
+        every = np.append(self.levels.sums[:, 0], dense) if self.levels else dense
+        return np.asarray(np.maximum(every - self.sums(0)[1] ** 2 / self.weight, 0))
+
+    def gram(self, terms: Indices, scale: Vector) -> Gram:
+        """Return the centred cross-products of these terms, in rising order, times their scales."""
         first = 1 + self.targets
         if self.levels:
-            kept = np.r_[0, first : len(self.values)]
-            count, dense = len(self.levels.sums), self.values[np.ix_(kept, kept)]
-            side = self.levels.sums[:, kept]
-            return LevelGram(self.levels, np.arange(count), np.ones(count), side, dense)
-        means = self.sums(0)[1] / self.weight
-        if not self.is_square:
-            return RowGram(self.values[first:] - np.outer(means, self.values[0]))
-        centred = np.outer(means, -self.values[0, first:])
-        centred += self.values[first:, first:]
-        return DenseGram(centred)
+            count = int(np.searchsorted(terms, len(self.levels.sums)))
+            others = np.append(0, terms[count:] - len(self.levels.sums) + first)
+            of_others = np.append(1.0, scale[count:])
+            side = self.levels.sums[np.ix_(terms[:count], others)] * of_others * scale[:count, None]
+            dense = DenseGram(self.values).only(others, of_others).matrix
+            return LevelGram(self.levels, terms[:count], scale[:count], side, dense)
+        centring = self.sums(0)[1][terms] * scale / self.weight**0.5
+        if self.is_square:
+            gram = DenseGram(self.values).only(terms + first, scale)
+            for start in range(0, len(terms), 64):
+                gram.matrix[start : start + 64] -= centring[start : start + 64, None] * centring
+            return gram
+        block = self.values[terms + first] * scale[:, None]
+        block -= np.outer(centring, self.values[0] / self.weight**0.5)
+        return RowGram(block) if is_wide(*block.shape) else DenseGram(block @ block.T)
 
     def squared_errors(self, coef: Matrix, intercepts: Vector, target: int) -> Vector:
         """Return the sum of squared errors of each row of `coef`, shape (solutions, terms)."""

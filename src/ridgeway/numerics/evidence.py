@@ -8,7 +8,7 @@ from ridgeway.numerics.cross_products import LOST_IN_ROUNDING, CrossProducts
 from ridgeway.runtime.records import record
 
 # Each variance is pulled towards the pool of its kind, as if by this many more terms.
-_POOL = 1.0
+_POOL = 0.5
 _UPDATES_PER_FACTORISATION = 2
 
 
@@ -41,8 +41,6 @@ class Posterior:
     intercept: float
     # Each term's centred sum of squares.
     squares: Vector
-    # The log evidence that each term adds to all the others.
-    gains: Vector
 
 
 def learn_variances(
@@ -54,22 +52,21 @@ def learn_variances(
     Each factorisation costs terms³, so between two of them the update is repeated with each
     term's evidence held fixed. The summary's weights must average 1.
     """
-    gram, rows = summary.gram(), summary.weight
+    rows = summary.weight
     mean, total, products = summary.centred(target)
     least_noise = max(LOST_IN_ROUNDING * total, 1e-300)
     variances, every = start, np.arange(len(products))
     for _ in range(factorisations):
         scale = np.sqrt(variances.of_terms / variances.noise)
-        system = System(gram.only(every, scale), np.ones(len(scale)))
-        coef = scale * system.solve((scale * products)[None], 1e-2 * variances.noise**0.5)[0]
+        system = System(summary.gram(every, scale), np.ones(len(scale)))
+        scaled = system.solve((scale * products)[None], 1e-2 * variances.noise**0.5)[0]
+        coef = scale * scaled
         freedom = (1 - system.shift * system.inverse.diagonal()).clip(0, 1)
-        errors = total - coef @ (2 * products - gram.times(coef))
+        errors = total - 2 * coef @ products + scaled @ system.gram.times(scaled)
         noise = max(errors / max(rows - 1 - freedom.sum(), 0.1 * rows), least_noise)
-        left = np.maximum(1 - freedom, 1e-12)
-        gains = (coef**2 / (variances.of_terms * left) + np.log(left)) / 2
         variances = _updated(variances, coef, freedom, float(noise))
     intercept = mean - coef @ summary.sums(0)[1] / rows
-    return Posterior(variances, coef, float(intercept), gram.diagonal(), gains)
+    return Posterior(variances, coef, float(intercept), summary.squares())
 
 
 def _updated(variances: Variances, coef: Vector, freedom: Vector, noise: float) -> Variances:

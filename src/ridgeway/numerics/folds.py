@@ -19,7 +19,7 @@ Scheme: TypeAlias = Literal["rotating", "forward", "holdout"]
 
 # Training sets are kept between sweeps up to the first size, and their decompositions too (which
 # take several times as much) up to the second.
-_KEEP_TRAINING_BYTES, _KEEP_ALL_BYTES = 400 * 2**20, 100 * 2**20
+_KEEP_TRAINING_BYTES, _KEEP_ALL_BYTES = 400 * 2**20, 125 * 2**20
 
 
 class _Weighted(Protocol):

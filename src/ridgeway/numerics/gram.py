@@ -1,10 +1,13 @@
 """The centred cross-products G of some terms, held as a matrix or as the rows behind them."""
 
+from contextlib import suppress
 from typing import Protocol
 
 import numpy as np
 
 from ridgeway.numerics.arrays import Indices, Matrix, Vector, norms
+
+_STRIP = 64
 
 
 class Inverse(Protocol):
@@ -42,7 +45,7 @@ class Gram(Protocol):
 
 
 class DenseGram:
-    """G as a matrix. Its inverse costs 2/3 terms³."""
+    """G as a matrix. Factorising it costs terms³ / 3."""
 
     least_shift = 1e-11
 
@@ -56,16 +59,25 @@ class DenseGram:
         return vectors @ self.matrix
 
     def only(self, terms: Indices, scale: Vector | None = None) -> "DenseGram":
-        matrix = self.matrix.take(terms, axis=0)
-        if len(terms) < len(self.matrix):
-            matrix = matrix.take(terms, axis=1)
+        if len(terms) and terms[-1] - terms[0] == len(terms) - 1:
+            run = slice(terms[0], terms[-1] + 1)
+            matrix = self.matrix[run, run]
+        else:
+            matrix = self.matrix.take(terms, axis=0).take(terms, axis=1)
         if scale is not None:
-            matrix *= scale
+            matrix = matrix * scale
             matrix *= scale[:, None]
         return DenseGram(matrix)
 
     def inverse(self, shift: Vector) -> "DenseInverse":
         return DenseInverse(self.shifted(shift))
+
+    def solve(self, shift: Vector, target: Vector) -> Vector:
+        """Return the solution of (G + diag(shift)) w = target."""
+        if len(target) <= 3 * _STRIP:
+            with suppress(np.linalg.LinAlgError):
+                return np.asarray(np.linalg.solve(self.shifted(shift), target), dtype=np.float64)
+        return self.inverse(shift).times(target)
 
     def shifted(self, shift: Vector) -> Matrix:
         """Return G + diag(shift)."""
@@ -75,19 +87,42 @@ class DenseGram:
 
 
 class DenseInverse:
-    """The inverse of a positive definite matrix, as R'R. Forming it would lose digits."""
+    """The inverse of a positive definite matrix, through its Cholesky factor L.
+
+    NumPy has no triangular solve, and SciPy's holds the interpreter, so this goes by strips.
+    """
 
     is_exact = True
 
     def __init__(self, matrix: Matrix) -> None:
-        self.root = cholesky(matrix)
-        _invert_lower(self.root)
+        self._lower = _cholesky(matrix)
+        self._strips = [slice(at, at + _STRIP) for at in range(0, len(matrix), _STRIP)]
+        self._corners = [np.linalg.inv(self._lower[own, own].T).T for own in self._strips]
+
+    def whitened(self, vectors: Matrix) -> Matrix:
+        """Return the inverse of L times each row of `vectors`."""
+        solved = np.empty(vectors.shape)
+        for own, corner in zip(self._strips, self._corners, strict=True):
+            earlier = solved[..., : own.start] @ self._lower[own, : own.start].T
+            solved[..., own] = (vectors[..., own] - earlier) @ corner.T
+        return solved
 
     def times(self, vectors: Matrix) -> Matrix:
-        return (vectors @ self.root.T) @ self.root
+        solved = self.whitened(vectors)
+        for own, corner in zip(self._strips[::-1], self._corners[::-1], strict=True):
+            solved[..., own] = solved[..., own] @ corner
+            solved[..., : own.start] -= solved[..., own] @ self._lower[own, : own.start]
+        return solved
 
     def diagonal(self) -> Vector:
-        return np.asarray(np.einsum("ij,ij->j", self.root, self.root))
+        root = np.zeros(self._lower.shape)
+        for own, corner in zip(self._strips, self._corners, strict=True):
+            root[own, own] = corner
+            strip = -corner @ self._lower[own, : own.start]
+            for start in range(0, own.start, 4 * _STRIP):
+                columns = slice(start, min(start + 4 * _STRIP, own.start))
+                root[own, columns] = strip[:, start:] @ root[start : own.start, columns]
+        return np.asarray(np.einsum("ij,ij->j", root, root))
 
 
 class RowGram:
@@ -123,7 +158,7 @@ class _RowInverse:
         self._scale = shift**-0.5
         block = block * self._scale[:, None]
         kernel = DenseGram(block.T @ block).inverse(np.ones(block.shape[1]))
-        self._whitened = block @ kernel.root.T
+        self._whitened = kernel.whitened(block)
 
     def times(self, vectors: Matrix) -> Matrix:
         scaled = vectors * self._scale
@@ -138,7 +173,7 @@ def is_wide(terms: int, rows: int) -> bool:
     return terms > 1.6 * rows
 
 
-def cholesky(matrix: Matrix) -> Matrix:
+def _cholesky(matrix: Matrix) -> Matrix:
     """Return the lower factor, adding to the diagonal only if rounding leaves it none."""
     damping = 1e-14
     while True:
@@ -149,15 +184,3 @@ def cholesky(matrix: Matrix) -> Matrix:
             if (damping := 100 * damping) > 1:
                 raise
             matrix.flat[:: len(matrix) + 1] *= 1 + damping
-
-
-def _invert_lower(lower: Matrix) -> None:
-    """Invert a triangle in place, by halves. NumPy has no call for it."""
-    if len(lower) <= 48:
-        lower[:] = np.linalg.inv(lower.T).T
-        return
-    half = len(lower) // 2
-    first, second = lower[:half, :half], lower[half:, half:]
-    _invert_lower(first)
-    _invert_lower(second)
-    lower[half:, :half] = second @ (lower[half:, :half] @ -first)

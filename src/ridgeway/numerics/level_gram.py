@@ -136,5 +136,5 @@ class _LevelInverse:
 
     def diagonal(self) -> Vector:
         levels = 1 / self._pivots
-        levels[: self._first] += ((self._slopes @ self._schur.root.T) ** 2).sum(axis=1)
+        levels[: self._first] += (self._schur.whitened(self._slopes) ** 2).sum(axis=1)
         return np.append(levels, self._schur.diagonal()[1:])

@@ -24,13 +24,12 @@ class ScaledProblem:
     ) -> None:
         """`order` gives the place in the design of each of the summary's terms."""
         self.weight, self.terms = summary.weight, len(prior.deviations)
-        gram, means = summary.gram(), summary.sums(0)[1] / self.weight
-        variances = gram.diagonal() / self.weight
+        means, variances = summary.sums(0)[1] / self.weight, summary.squares() / self.weight
         deviations = np.append(prior.deviations, np.zeros(len(order) - self.terms))[order]
         alive = np.flatnonzero((deviations > 0) & (variances > _CONSTANT * means**2))
         self._used, self._scale, self._means = order[alive], deviations[alive], means[alive]
         self._level, _, products = summary.centred(target)
-        self.gram = gram.only(alive, self._scale / prior.noise)
+        self.gram = summary.gram(alive, self._scale / prior.noise)
         self.target: Vector = products[alive] * self._scale / prior.noise**2
         self.factors, self.signs = steering.factors[self._used], steering.signs[self._used]
         # A coefficient times this is its term's influence.

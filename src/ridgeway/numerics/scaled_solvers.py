@@ -15,7 +15,10 @@ _REACH = 1024.0
 # Past this L1 penalty few terms are left, and the active-set method is the quicker.
 _SPARSE = 10.0
 _OVER_RELAXATION = 1.6
-_MOST_ROUNDS = 60
+# ADMM ends when its two iterates agree to this root mean square. Scores are then right to 0.1%.
+_SETTLED, _MOST_ROUNDS = 0.03, 40
+# A term that moves the fit by less than this many noise deviations in all may be dropped.
+_UNFELT = 0.1
 
 
 def scaled_ridge_path(problem: ScaledProblem, alphas: Vector, *, exact: bool = False) -> CoefPath:
@@ -42,33 +45,26 @@ def scaled_ridge_path(problem: ScaledProblem, alphas: Vector, *, exact: bool = F
 
 
 def scaled_lasso_path(
-    problem: ScaledProblem,
-    alphas: Vector,
-    l1_ratio: float,
-    *,
-    start: Vector | None = None,
-    tolerance: float | None = None,
+    problem: ScaledProblem, alphas: Vector, l1_ratio: float, *, exact: bool = False
 ) -> CoefPath:
     """Return the solution for each of the positive, falling `alphas`.
 
     Minimises RSS / (2n noise²) + alpha Σ factor (l1_ratio |u| + (1 - l1_ratio) u²/2).
-    Without a `tolerance` the solutions predict as the exact ones do, but their zeros are only
-    small. With one, they meet the optimality conditions to that share of the penalty.
+    If `exact`, they meet the optimality conditions. If not, they only predict as those do.
     """
     l1, l2 = (alphas * problem.weight * share for share in (l1_ratio, 1 - l1_ratio))
     solved = np.zeros((len(alphas), len(problem.target)))
     if not len(problem.target):
         return problem.complete(solved)
-    is_mild = (l1 + l2 <= 2 * _SPARSE) & (l1 <= _SPARSE) & (l1 + l2 >= 0.1 / _SPARSE)
-    if start is not None:
-        solved[:] = start
+    is_mild = (l1 + l2 <= 2 * _SPARSE) & (l1 <= _SPARSE) & (l1 + l2 >= 1e-3)
     if is_mild.any():
-        smooth, sparse = _alternate(problem, l1[is_mild], l2[is_mild], 3 if tolerance else 1)
-        solved[is_mild] = sparse if tolerance else smooth
-    for index in np.flatnonzero(~is_mild | bool(tolerance)):
+        smooth, sparse = _alternate(problem, l1[is_mild], l2[is_mild], 4 if exact else 1)
+        is_zero = (sparse == 0) & (smooth**2 * problem.gram.diagonal() < _UNFELT**2)
+        solved[is_mild] = sparse if exact else np.where(is_zero, 0.0, smooth)
+    for index in np.flatnonzero(~is_mild | exact):
         own = slice(index, index + 1)
         near = solved[index - 1 : index] if index and not is_mild[index] else solved[own]
-        solved[own] = _finished(problem, l1[own], l2[own], near, tolerance or _CLOSE)
+        solved[own] = _finished(problem, l1[own], l2[own], near, _EXACT if exact else _CLOSE)
     return problem.complete(solved)
 
 
@@ -103,6 +99,8 @@ def _alternate(problem: ScaledProblem, l1: Vector, l2: Vector, care: int) -> tup
     smooth = np.tile(system.solve(problem.target[None], _CLOSE), (len(l1), 1))
     pulled = np.zeros(smooth.shape)
     blend = smooth + np.clip(smooth, -threshold, threshold)
+    # Under a slight penalty the iterates move slowly, and so must agree more closely.
+    units = np.sqrt(system.shift / len(share)) / np.minimum(l1 + l2, 1)[:, None]
     for _ in range(care * _MOST_ROUNDS):
         sparse = (blend - np.clip(blend, -threshold, threshold)) / shrinkage
         if problem.signs.any():
@@ -111,7 +109,7 @@ def _alternate(problem: ScaledProblem, l1: Vector, l2: Vector, care: int) -> tup
         change = system.solve(pull - pulled, 0.1 * _root_sum_square(pull - pulled))
         smooth, pulled = smooth + change, pull
         blend += _OVER_RELAXATION * (smooth - sparse)
-        if _root_sum_square((smooth - sparse) * system.shift**0.5) < 0.3 / care**2:
+        if _root_sum_square((smooth - sparse) * units) < _SETTLED / care**2:
             break
     return smooth, sparse
 

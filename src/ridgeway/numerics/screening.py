@@ -44,6 +44,26 @@ def orthogonal(functions: Matrix) -> tuple[Singles, Indices]:
     return (mixing @ functions).astype(np.float32), kept
 
 
+def further_gain(
+    left: Singles, right: Singles, shapes: Matrix, residuals: Vector, noise: Vector
+) -> float:
+    """Return the log evidence of the products of two variables' functions, given prior `shapes`."""
+    statistics, variances = _statistics(left, right, residuals, noise)
+    shapes = variances * shapes
+    prior = np.multiply.outer(_RATIOS / 10, shapes / max(shapes.max(), 1e-12))
+    return float((statistics * prior / (1 + prior) - np.log1p(prior)).sum(axis=(1, 2)).max() / 2)
+
+
+def _statistics(
+    left: Singles, right: Singles, residuals: Vector, noise: Vector
+) -> tuple[Singles, Singles]:
+    """Return each product's squared z-score, and the variance of its score."""
+    size = float(noise.mean())
+    scores = (left * (residuals / size**0.5).astype(np.float32)) @ right.T
+    variances = (left**2 * (noise / size).astype(np.float32)) @ (right**2).T
+    return scores**2 / (variances + np.float32(1e-9)), variances
+
+
 def gains(left: Blocks, right: Blocks, residuals: Vector, noise: Vector) -> Matrix:
     """Return the log evidence that each block of products could add, shape (left, right).
 
@@ -51,18 +71,15 @@ def gains(left: Blocks, right: Blocks, residuals: Vector, noise: Vector) -> Matr
     squared. `residuals` and `noise` are each row's weighted error and its variance, so that a
     few noisy rows do not pass for an interaction. Costs 4 × rows × left × right functions.
     """
-    size = float(noise.mean())
-    scores = (left.values * (residuals / size**0.5).astype(np.float32)) @ right.values.T
-    variances = (left.values**2 * (noise / size).astype(np.float32)) @ (right.values**2).T
-    statistics = scores**2 / (variances + np.float32(1e-9))
+    statistics, variances = _statistics(left.values, right.values, residuals, noise)
     shapes = variances * np.outer(left.roughness**-2, right.roughness**-2)
 
     def by_block(reduce: np.ufunc, values: Singles) -> Singles:
         return np.asarray(reduce.reduceat(reduce.reduceat(values, left.starts), right.starts, 1))
 
     largest = np.maximum(by_block(np.maximum, shapes), np.float32(1e-12))
-    largest = largest.repeat(np.diff(left.starts, append=len(scores)), axis=0)
-    shapes /= largest.repeat(np.diff(right.starts, append=scores.shape[1]), axis=1)
+    largest = largest.repeat(np.diff(left.starts, append=len(shapes)), axis=0)
+    shapes /= largest.repeat(np.diff(right.starts, append=shapes.shape[1]), axis=1)
     best = np.zeros((len(left.starts), len(right.starts)))
     for ratio in _RATIOS:
         prior = ratio * shapes

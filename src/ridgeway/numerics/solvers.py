@@ -45,7 +45,7 @@ def sparse_solutions(
         levels = np.concatenate([path.level for path in paths])
         return CoefPath(np.arange(problem.terms), coef, levels)
     if isinstance(problem, ScaledProblem):
-        return scaled_lasso_path(problem, alphas, l1_ratio, tolerance=1e-9 if exact else None)
+        return scaled_lasso_path(problem, alphas, l1_ratio, exact=exact)
     from ridgeway.numerics.lasso import lasso_path
 
     assert isinstance(problem, Problem)

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ridgeway.model.terms.interaction import Interaction
 from ridgeway.numerics.arrays import Vector
-from ridgeway.numerics.screening import Blocks, blocks_of, gains, orthogonal
+from ridgeway.numerics.screening import Blocks, blocks_of, further_gain, gains, orthogonal
 from ridgeway.search.effects import Effect, interaction
 from ridgeway.search.knobs import K
 from ridgeway.search.working_fit import WorkingFit
@@ -45,27 +46,53 @@ class Screen:
         self._picked: dict[tuple[int, ...], float] = {}
 
     def pick(self, most_terms: int) -> list[Effect]:
-        """Return new interactions that add enough evidence, sharing the terms by √gain."""
+        """Return interactions that add enough evidence, sharing the terms by √gain.
+
+        Some may be finer versions of those that the fit has.
+        """
         if len(self._chosen) < 2:
             return []
-        found = self._gains()
+        errors = self._errors()
+        found = self._gains(*errors)
+        present = {own.variables: own for own in self._fit.effects if own.kind == "pair"}
+        largest = sorted(present, key=lambda key: -present[key].terms.size)[: K["refine"]]
+        for key in largest:
+            if (gain := self._further_gain(present[key], *errors)) > K["gain"]:
+                found[key] = gain
         ranked = sorted(found, key=lambda key: -found[key])[: max(most_terms // K["least"], 1)]
         total, effects = sum(found[key] ** K["share"] for key in ranked), []
         for key in ranked:
             share = min(most_terms * found[key] ** K["share"] / total, 16 + K["cap"] * found[key])
-            effects.append(interaction(self._fit.variables, key, max(int(share), 4)))
-            most_terms -= effects[-1].terms.size
+            before = present[key].terms.size if key in present else 0
+            effects.append(interaction(self._fit.variables, key, before + max(int(share), 4)))
+            most_terms -= effects[-1].terms.size - before
             total = max(total - found[key] ** K["share"], 1e-9)
-            self._picked[key] = found[key]
+            self._picked.setdefault(key, found[key])
         return effects
 
-    def _gains(self) -> dict[tuple[int, ...], float]:
+    def _errors(self) -> tuple[Vector, Vector]:
         fit = self._fit
         residuals = fit.weights * fit.residuals()
         # No row counts as much quieter than the average: a close fit there may be luck.
         average = max(float(residuals @ residuals) / len(residuals), 1e-300)
         least = fit.variances.noise * fit.weights.mean()
         noise = (K["robust"] * residuals**2 + (1 - K["robust"]) * average) * max(1, least / average)
+        return residuals, noise
+
+    def _further_gain(self, effect: Effect, residuals: Vector, noise: Vector) -> float:
+        """Return what the next finest terms of a pair would add."""
+        terms = interaction(self._fit.variables, effect.variables, 4 * effect.terms.size).terms
+        assert isinstance(terms, Interaction) and isinstance(effect.terms, Interaction)
+        shapes = np.zeros([axis.size for axis in terms.axes])
+        shapes[terms.functions] = 1.0
+        shapes[effect.terms.functions] = 0.0
+        shapes *= np.outer(*(1 / axis.roughness for axis in terms.axes))
+        if not shapes.any():
+            return 0.0
+        left, right = (axis.values(self._fit.rows).astype(np.float32) for axis in terms.axes)
+        return further_gain(left, right, shapes, residuals, noise)
+
+    def _gains(self, residuals: Vector, noise: Vector) -> dict[tuple[int, ...], float]:
         singles = blocks_of(self._values, self._roughness)
         pairs: list[tuple[int, ...]] = [key for key in self._picked if len(key) == 2]
         pairs = sorted(pairs, key=lambda key: -self._picked[key])[: K["heads"]]

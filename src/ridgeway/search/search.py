@@ -82,14 +82,14 @@ def start_fit(scope: Scope, rows: Rows, targets: Matrix, weights: Vector) -> Wor
     """Return a fit of the straight terms to the standardised targets, with room for effects."""
     centred = targets - (targets @ weights / weights.sum())[:, None]
     centred *= reciprocal(norms(centred * np.sqrt(weights / weights.sum())))[:, None]
-    room = 48 * len(scope.curves or ()) + _MOST_CURVE_TERMS + K["top"] ** 2 // 2
+    room = 200 * len(scope.curves or ()) + _MOST_CURVE_TERMS + K["top"] ** 2 // 2
     room += 2 * _interaction_budget(scope, len(rows)) + 16 * len(scope.interactions or ())
     evaluator = Evaluator(scope.variables.encoding, rows)
     weights = weights / (weights.mean() * scope.redundancy)
     return WorkingFit(scope.straight, scope.variables, evaluator, centred, weights, room)
 
 
-def pick_curves(scope: Scope, fit: WorkingFit, most_terms: int = 48) -> list[Effect]:
+def pick_curves(scope: Scope, fit: WorkingFit, most_terms: int = 200) -> list[Effect]:
     """Return the curves to try. On a wide table, the likeliest inputs share a budget of terms."""
     variables = scope.variables
     if scope.curves is not None:

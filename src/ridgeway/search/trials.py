@@ -79,7 +79,8 @@ def choose_scale(
 
     def predict(number: int) -> list[Vector]:
         summary = add([part for kind, part in parts.items() if kind >> number & 1])
-        gram, means = summary.gram(), summary.sums(0)[1] / summary.weight
+        means = summary.sums(0)[1] / summary.weight
+        gram = summary.gram(np.arange(len(means)), np.ones(len(means)))
         held, training = holdouts[number].held, holdouts[number].training
         predictions = []
         for version, (scale, variances) in enumerate(zip(scales, learned, strict=True)):

@@ -12,7 +12,6 @@ from ridgeway.numerics.cross_products import CrossProducts
 from ridgeway.numerics.evidence import Posterior, Variances, learn_variances
 from ridgeway.numerics.gram import is_wide
 from ridgeway.search.effects import Effect
-from ridgeway.search.knobs import K
 from ridgeway.search.variables import Variables
 
 _KINDS = "straight", "levels", "products", "curve", "pair", "triple"
@@ -46,7 +45,9 @@ class WorkingFit:
         self.posterior: Posterior
 
     def add(self, effects: Sequence[Effect]) -> None:
-        """Add effects' terms, with a first guess of their variances."""
+        """Add effects' terms, with a first guess of their variances. They replace coarser ones."""
+        replaced = {own.variables for own in effects}
+        self._keep([np.full(own.terms.size, own.variables not in replaced) for own in self.effects])
         old = self.variances
         components, shapes, kinds = [old.components], [old.shapes], [old.kinds]
         for number, effect in enumerate(effects):
@@ -112,32 +113,21 @@ class WorkingFit:
     def prune(self, first: int, least_signal: float) -> None:
         """Drop the terms, from the `first` effect on, that would be shrunk to next to nothing."""
         signal = self.variances.of_terms * self.posterior.squares / self.variances.noise
-        is_kept = signal > least_signal
-        start = len(self.owners)
-        for effect, gains in zip(self.effects, self.by_effect(self.posterior.gains), strict=True):
-            if len(effect.variables) > 1 and gains.sum() < K["keep"]:
-                is_kept[start : start + len(gains)] = False
-            start += len(gains)
-        is_kept[: len(self.owners) + sum(own.terms.size for own in self.effects[:first])] = True
-        masks = np.split(
-            is_kept, np.cumsum([len(self.owners), *(own.terms.size for own in self.effects)])
-        )[1:]
-        self.effects = [
-            own.only(mask) for own, mask in zip(self.effects, masks, strict=False) if mask.any()
-        ]
-        self._keep(is_kept)
+        pairs = enumerate(self.by_effect(signal))
+        self._keep([(own > least_signal) | (number < first) for number, own in pairs])
 
-    def _keep(self, is_kept: Mask) -> None:
+    def _keep(self, masks: list[Mask]) -> None:
+        is_kept = np.concatenate([np.ones(len(self.owners), dtype=bool), *masks])
+        if is_kept.all():
+            return
+        pairs = zip(self.effects, masks, strict=True)
+        self.effects = [own if mask.all() else own.only(mask) for own, mask in pairs if mask.any()]
         old, posterior = self.variances, self.posterior
         self.variances = replace(
             old, components=old.components[:, is_kept], shapes=old.shapes[:, is_kept]
         )
         self.posterior = Posterior(
-            self.variances,
-            posterior.coef[is_kept],
-            posterior.intercept,
-            posterior.squares[is_kept],
-            posterior.gains[is_kept],
+            self.variances, posterior.coef[is_kept], posterior.intercept, posterior.squares[is_kept]
         )
         head = np.ones(1 + len(self.targets), dtype=bool)
         kept = np.flatnonzero(np.append(head, is_kept[self.straight.level_count :]))

@@ -25,7 +25,7 @@ from ridgeway.steps.ridge_sweep import sweep_ridge
 from ridgeway.steps.test_eval import score_on_test_rows
 
 # Effects have learned their penalties, and n × alpha near 1 takes them as they are.
-_FOR_EFFECTS = 2.0 ** np.arange(-3, 4)
+_FOR_EFFECTS = 2.0 ** np.arange(-2, 4)
 
 
 def lasso(run: Run) -> None:

@@ -21,7 +21,7 @@ from ridgeway.numerics.intervals import block_sums, conformal_widths
 from ridgeway.numerics.keys import checksum
 from ridgeway.numerics.problem import CoefPath, Fit
 from ridgeway.numerics.selection import Score, finite_errors
-from ridgeway.numerics.solvers import exact_solution
+from ridgeway.numerics.solvers import exact_solution, ridge_solutions
 from ridgeway.numerics.target_scale import equation_bounds, from_scale, to_scale
 from ridgeway.steps.helpers.choice import Choice
 from ridgeway.steps.helpers.held_out import (
@@ -56,7 +56,12 @@ def refit_model(
 
     def work(position: int, cv_split: AnySplit) -> FoldFit:
         start = near(position) if near else None
-        path = exact_solution(cv_split.problem(candidate), choice.alpha, choice.l1_ratio, start)
+        problem = cv_split.problem(candidate)
+        if position and candidate.shape != "polynomial":
+            # A fold's fit only predicts, so the accuracy of a sweep will do.
+            path = start or ridge_solutions(problem, np.array([choice.alpha]))
+        else:
+            path = exact_solution(problem, choice.alpha, choice.l1_ratio, start)
         return _fold_fit(inputs, candidate, cv_split, path)
 
     final_set = folds.everything if refit else folds.training
