@@ -56,9 +56,10 @@ def test_a_table_sorted_by_its_target_has_no_leak():
     assert "leak" not in findings(quick_fit(frame.sort_values("y"), features=["k", "n"]))
 
 
-def test_a_steady_trend_is_no_leak():
-    frame = FRAME.assign(t=FRAME.index, y=FRAME.index + 2.5 * np.sin(FRAME.index**2))
-    assert "'t' alone" in findings(quick_fit(frame, features=["t"]))["leak"]
+@pytest.mark.parametrize(("noise", "words"), [(2, "1 × 't'"), (5, "'t' alone")])
+def test_a_steady_trend_is_no_leak(noise, words):
+    frame = FRAME.assign(t=FRAME.index, y=FRAME.index + noise * np.sin(FRAME.index**2))
+    assert words in findings(quick_fit(frame, features=["t"]))["leak"]
     by_time = quick_fit(frame, features=["t"], split={"method": "time", "column": "t"})
     assert "leak" not in findings(by_time)
 

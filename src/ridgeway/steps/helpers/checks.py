@@ -127,6 +127,8 @@ def _leak(
         return []
     matters = np.abs(coef) * norms(values[chosen]) > 0.01 * np.sqrt(total)
     inputs, relation = preprocessor.encoding.inputs, "sum" if matters.sum() > 1 else "copy"
+    if relation == "copy" and inputs[chosen[matters.argmax()]] in _times(preprocessor):
+        return []
     parts = [
         f"{slope * units[index]:.3g} × {quoted(inputs[index])}"
         for index, slope in sorted(zip(np.array(chosen)[matters], coef[matters], strict=True))
@@ -157,10 +159,7 @@ def _leak_by_one_column(
     columns += [
         (kind.column, own, True) for kind, own in zip(encoding.categories, codes, strict=True)
     ]
-    # The time is known beforehand, so a steady trend is no leak.
-    times, names = set(encoding.dates), []
-    if preprocessor.time_input is not None:
-        times.add(encoding.inputs[preprocessor.time_input])
+    times, names = _times(preprocessor), []
     for name, column, has_levels in columns:
         order = np.argsort(column[shuffled], kind="stable")
         steps = np.diff(ranks[order])
@@ -177,6 +176,12 @@ def _leak_by_one_column(
         "scores mean nothing: take it off data.features."
     )
     return [Finding("leak", text)]
+
+
+def _times(preprocessor: Preprocessor) -> set[str]:
+    """Return the inputs that tell the time. It is known in advance, so a trend is no leak."""
+    encoding, index = preprocessor.encoding, preprocessor.time_input
+    return set(encoding.dates) | (set() if index is None else {encoding.inputs[index]})
 
 
 def _likely_parts(values: Matrix, target: Vector) -> list[int]:
