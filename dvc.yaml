@@ -96,7 +96,7 @@ stages:
       - data/work/scaler.json
       - data/work/effects.json
       - data/work/summaries.parquet
-    params: [ridge]
+    params: [ridge, select]
     outs:
       - data/work/ridge_sweeps.json
     plots:
@@ -186,6 +186,9 @@ stages:
       - data/results/models/lasso.json
       - data/results/models/elastic_net.json
       - data/work/data_findings.json
+      - data/work/scaler.json
+      - data/work/effects.json
+      - data/work/sample.parquet
     params: [select]
     outs:
       - data/results/models/best.json

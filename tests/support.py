@@ -106,6 +106,15 @@ def optimality_gap(x, y, coef, intercept, alpha, l1_ratio):
     return max(off.max(), abs(residuals.mean())) / l1
 
 
+def steered_gap(x, errors, coef, l1, l2, signs):
+    """Return the worst violation of the conditions with a penalty and a sign limit on each term."""
+    assert (coef * signs >= 0).all()
+    correlation = x.T @ errors / len(errors) - l2 * coef
+    pull = np.where(signs != 0, correlation * signs, np.abs(correlation))
+    off = np.where(coef != 0, np.abs(correlation - l1 * np.sign(coef)), pull - l1)
+    return max(off.max(), abs(errors.mean()))
+
+
 def terms_of(model, frame):
     """Return the model's standardised terms for an unclipped, all-numeric frame."""
     scaled = (frame[list(model.encoding.inputs)].to_numpy() - model.mean) / model.scale

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.optimize import nnls
 from sklearn.datasets import load_diabetes
 from sklearn.linear_model import Lasso
 from sklearn.preprocessing import PolynomialFeatures
@@ -8,8 +9,9 @@ from ridgeway.model.equation import unstandardised
 from ridgeway.numerics.lasso import lasso_path, zeroing_alpha
 from ridgeway.numerics.problem import Problem, fit_at, squared_errors
 from ridgeway.numerics.ridge import ridge_path
+from ridgeway.numerics.solvers import degrees_of_freedom, exact_solution
 from ridgeway.numerics.summary import Basis, summarise
-from tests.support import optimality_gap, reference_ridge
+from tests.support import optimality_gap, reference_ridge, steered_gap
 
 pytestmark = pytest.mark.filterwarnings("ignore:Objective did not converge")
 TOY = np.array([[-1.0], [-1], [1], [1]])
@@ -171,9 +173,88 @@ def test_the_lasso_gives_a_copy_exactly_zero():
 @pytest.mark.parametrize("l1_ratio", [0, 1])
 def test_an_unpenalised_term_is_not_shrunk(l1_ratio):
     x, y = correlated(60, 4)
-    fit = solve(x, y, 1e12, l1_ratio, unpenalized=(1,))
+    fit = solve(x, y, 1e12, l1_ratio, factors=(1, 0, 1, 1))
     slope = np.polyfit(standardised(x)[:, 1], y, 1)[0]
     assert fit.coef == pytest.approx([0, slope, 0, 0], abs=1e-8)
+
+
+def waves():
+    steps = np.arange(1.0, 61)
+    x = np.column_stack(
+        [np.sin(steps * j * 0.7 + j) + 0.6 * np.cos(steps * 0.31) for j in range(1, 6)]
+    )
+    return x, standardised(x[:, :3] @ [3, -2, 0.5] + np.sin(steps**2))
+
+
+# From glmnet 4.1.6 on `waves`, standardised. It rescales penalty factors to mean 1, as these are.
+@pytest.mark.parametrize(
+    ("alpha", "l1_ratio", "expected"),
+    [
+        (0.1, 1, [0.8081088, -0.3052357, 0.1233222, 0, 0]),
+        (0.1, 0.5, [0.8272972, -0.3711942, 0.1373553, -0.0161112, 0]),
+        (0.1 * 60, 0, [0.8478309, -0.4218935, 0.1532512, -0.0737273, 0.0185756]),
+    ],
+)
+def test_penalty_factors_equal_glmnet(alpha, l1_ratio, expected):
+    fit = solve(*waves(), alpha, l1_ratio, factors=(0.5, 2, 0, 1, 1.5))
+    assert fit.coef == pytest.approx(expected, abs=1e-7)
+
+
+def test_sign_limits_equal_glmnet():
+    fit = solve(*waves(), 0.02, 0.5, signs=(0, 1, 0, -1, 0))
+    assert fit.coef == pytest.approx([0.8227041, 0, 0.0724279, -0.1333325, 0], abs=1e-7)
+
+
+def test_the_relaxed_lasso_equals_glmnet():
+    problem = problem_of(*waves())
+    fit = fit_at(exact_solution(problem, 0.15, 1, blend=0.25), 0, problem.summary, 1)
+    assert fit.coef == pytest.approx([0.8808847, -0.4555431, 0, 0, 0], abs=1e-7)
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(100, 8), (300, 150), (40, 200)])
+@pytest.mark.parametrize("l1_ratio", [0, 0.4, 1])
+@pytest.mark.parametrize("unit", [1e-6, 1e6])
+def test_steered_paths_are_optimal(rows, columns, l1_ratio, unit):
+    x, y = correlated(rows, columns)
+    x[:, 7], y = x[:, 0], unit * y
+    random = np.random.default_rng(1)
+    factors = np.append([5, 0, 0, 0, 1e3, 1, 1, 0.1], random.uniform(0.2, 3, columns - 8))
+    signs = np.append([1, 1, 1, 0, 0, -1, 1, 0], random.integers(-1, 2, columns - 8))
+    problem = problem_of(x, y, factors=tuple(factors), signs=tuple(signs))
+    alphas = np.geomspace(3, 0.01, 9) * (unit if l1_ratio else 1)
+    if l1_ratio:
+        path = lasso_path(problem, alphas, l1_ratio, exact=True)
+    else:
+        path = ridge_path(problem, alphas * rows)
+    at_limit = 0
+    for index, alpha in enumerate(alphas):
+        fit = fit_at(path, index, problem.summary, 1)
+        errors = y - fit.intercept - standardised(x) @ fit.coef
+        l1, l2 = alpha * l1_ratio * factors, alpha * (1 - l1_ratio) * factors
+        assert steered_gap(standardised(x), errors, fit.coef, l1, l2, signs) < 1e-8 * unit
+        at_limit += (np.abs(standardised(x).T @ errors / rows) > l1 + 1e-6 * unit) @ (fit.coef == 0)
+    assert at_limit
+
+
+def test_least_squares_with_sign_limits_equals_scipy():
+    x, y = correlated(80, 10)
+    expected = nnls(standardised(x), y - y.mean())[0]
+    assert 0 < np.count_nonzero(expected) < 10
+    assert solve(x, y, 0, signs=(1,) * 10).coef == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize(("alpha", "l1_ratio"), [(0, 0), (40, 0), (0.2, 1), (0.2, 0.5)])
+def test_degrees_of_freedom_are_how_far_the_fit_follows_the_target(alpha, l1_ratio):
+    x, y = correlated(30, 8)
+    x[:, 7], factors = x[:, 3] + x[:, 4], (1, 2, 1, 1, 1, 0, 0.5, 1)
+
+    def fitted(target):
+        fit = solve(x, target, alpha, l1_ratio, factors=factors)
+        return fit.intercept + standardised(x) @ fit.coef
+
+    followed = sum((fitted(y + 1e-4 * row) - fitted(y)) @ row / 1e-4 for row in np.eye(30))
+    freedom = degrees_of_freedom(problem_of(x, y, factors=factors), alpha, l1_ratio)
+    assert freedom == pytest.approx(followed - 1, abs=1e-3)
 
 
 def test_diabetes_terms_enter_in_the_published_order():

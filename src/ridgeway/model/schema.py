@@ -74,3 +74,5 @@ class ModelRecord:
     # If set, intervals come from it and not from `interval_widths`.
     row_intervals: RowIntervals | None = None
     track_record: TrackRecord | None = None
+    # With `lasso.relax`, the penalised fit's share. The rest is least squares on its terms.
+    blend: float | None = None

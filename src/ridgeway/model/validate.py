@@ -84,13 +84,16 @@ def _check_axis(axis: Axis, encoding: Encoding) -> None:
     _require(axis.knots.ndim == axis.centre.ndim == 1 and axis.size, "centre")
     if axis.is_numeric:
         _require(0 <= axis.index < len(encoding.inputs), "index")
-        _require(len(axis.knots) == axis.size + 1 and axis.size**2 <= _MOST_CELLS, "knots")
+        _require(4 <= len(axis.knots) ** 2 <= _MOST_CELLS, "knots")
+        _require(len(axis.roughness) == axis.size, "knots")
         _require((axis.knots[1:] > axis.knots[:-1]).all(), "knots")
         return
     _require(0 <= axis.index < len(encoding.categories), "index")
     category = encoding.categories[axis.index]
     _require(axis.level_count == len(category.levels), "level_count")
-    _require(len(axis.levels) == axis.size and _are_places(axis.levels, axis.level_count), "levels")
+    _require(axis.form in ("cosines", "hats"), "form")
+    _require(len(axis.levels) + (axis.form == "hats") == axis.size, "levels")
+    _require(_are_places(axis.levels, axis.level_count), "levels")
 
 
 def _check_terms(model: Model) -> None:
@@ -102,6 +105,7 @@ def _check_terms(model: Model) -> None:
     _require(model.coef.shape == (plain + model.effect_terms.size,), "coef")
     _require(not model.original_units or model.original_units.coef.shape == (plain,), "coef")
     _require(model.prior_deviations.shape in ((0,), model.coef.shape), "prior_deviations")
+    _require(model.blend is None or 0 <= model.blend <= 1, "blend")
     _require(model.terms == model.design.names(), "terms")
 
 

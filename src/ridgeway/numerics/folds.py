@@ -3,12 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, Generic, Literal, Protocol, TypeAlias, TypeVar
+from typing import Any, Generic, Literal, Protocol, Self, TypeAlias, TypeVar
 
 import numpy as np
 
-from ridgeway.numerics.arrays import Matrix, Vector
+from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector
 from ridgeway.numerics.candidate import Candidate
+from ridgeway.numerics.gram import Gram
 from ridgeway.numerics.problem import CoefPath, Fit
 from ridgeway.runtime.parallel import thread_map
 
@@ -28,17 +29,39 @@ class _Weighted(Protocol):
 
 
 class Solvable(Protocol):
-    """What a sweep needs to know of one training set's problem."""
+    """One training set's problem. Its squared errors are total - 2 target'u + u' gram u."""
 
     weight: float
     terms: int
     # A coefficient times this is its term's influence.
     deviations: Vector
+    total: float
+    # For each entry of u: the model's term, what multiplies its squared penalty, its sign limit.
+    used: Indices
+    factors: Vector
+    signs: Vector
+
+    @property
+    def gram(self) -> Gram:
+        """The cross-products of the scaled terms."""
+
+    @property
+    def target(self) -> Vector:
+        """Their cross-products with the target."""
+
+    @property
+    def projected(self) -> int:
+        """How many free terms are fitted apart from u."""
+
+    def only(self, is_kept: Mask) -> Self:
+        """Return the problem with only these of the model's terms."""
 
     def penalised_part(self, coef: Vector) -> Vector:
         """Return the penalised coefficients, given those of all the model's terms."""
 
 
+# Returns which of a candidate's terms a training set's problem is to keep.
+Narrow: TypeAlias = Callable[[Candidate, Solvable], Mask]
 R = TypeVar("R")
 S = TypeVar("S", bound=_Weighted)
 
@@ -52,6 +75,8 @@ class CVSplit(ABC, Generic[S]):
         self._merged, self.repeat, self.held = merged, repeat, held or {}
         self._problems: dict[Candidate, Solvable] = {}
         self._training: S | None = None
+        self.narrow: Narrow | None = None
+        self._narrowed: dict[Candidate, Mask] = {}
 
     @property
     def training(self) -> S:
@@ -64,7 +89,12 @@ class CVSplit(ABC, Generic[S]):
     def problem(self, candidate: Candidate) -> Solvable:
         """Return the problem of fitting a candidate to the training set."""
         if candidate not in self._problems:
-            self._problems[candidate] = self._problem(candidate)
+            problem = self._problem(candidate)
+            if self.narrow:
+                if candidate not in self._narrowed:
+                    self._narrowed[candidate] = self.narrow(candidate, problem)
+                problem = problem.only(self._narrowed[candidate])
+            self._problems[candidate] = problem
         return self._problems[candidate]
 
     def forget_problems(self) -> None:
@@ -134,6 +164,17 @@ class Folds(ABC, Generic[S]):
         """Their weights, shape (repeats, folds)."""
         return np.array([[fold.weight for fold in repeat] for repeat in self.held])
 
+    @property
+    def is_narrowed(self) -> bool:
+        """Whether `narrow` was called."""
+        return self.everything.narrow is not None
+
+    def narrow(self, choose: Narrow) -> None:
+        """From now on, let each training set choose the terms of its own problems."""
+        for cv_split in (self.everything, self.training, *(self._kept or ())):
+            cv_split.narrow = choose
+            cv_split.forget_problems()
+
     def map(self, work: Callable[[int, CVSplit[S]], R], label: str, final: CVSplit[S]) -> list[R]:
         """Return `work(position, cv_split)` for `final` and then for every split."""
 
@@ -157,7 +198,9 @@ class Folds(ABC, Generic[S]):
             rotating = self.scheme == "rotating"
             sets = self._all_but_each(list(folds), []) if rotating else self._earlier(folds)
             for place, (held, parts) in enumerate(zip(layout, sets, strict=False)):
-                yield self._cv_split(1 + repeat * len(layout) + place, parts, repeat, held)
+                cv_split = self._cv_split(1 + repeat * len(layout) + place, parts, repeat, held)
+                cv_split.narrow = self.everything.narrow
+                yield cv_split
 
     def _earlier(self, folds: Sequence[S]) -> Iterator[list[S]]:
         earlier: list[S] = []

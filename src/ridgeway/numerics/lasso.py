@@ -1,8 +1,6 @@
-"""Lasso and elastic net: scikit-learn's coordinate descent on working sets, then a finish."""
+"""Lasso and elastic net: a quick guess at the path on working sets, then an exact finish."""
 
 import numpy as np
-from sklearn import config_context
-from sklearn.linear_model import enet_path
 
 from ridgeway.numerics.active_set import finish
 from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector, copies, reciprocal
@@ -21,11 +19,14 @@ _NEARLY_IN = 0.95
 _SWEEPS = 50
 # Coordinate descent that is this far off is a worse start than the previous alpha's solution.
 _STALLED = 0.03
+# Up to this many terms, solving for every alpha's signs is quicker than importing scikit-learn.
+_TINY, _GUESSES = 24, 12
 
 
 def zeroing_alpha(problem: Problem, l1_ratio: float) -> float:
     """Return the smallest alpha at which every penalised coefficient is zero."""
-    return float(np.abs(problem.x @ problem.y).max(initial=0.0)) / (problem.weight * l1_ratio)
+    pulls = _pulls(problem, problem.target)
+    return float(pulls.max(initial=0.0)) / (problem.weight * l1_ratio)
 
 
 def lasso_path(
@@ -45,7 +46,8 @@ def lasso_path(
     x, y = problem.x, problem.y
     wanted, alphas = alphas, alphas if start is not None else _with_steps(problem, alphas, l1_ratio)
     # The lasso may split an effect among equal terms in any way. Give it all to the first.
-    may_enter = problem.once(_is_no_copy) if l1_ratio == 1 else np.ones(len(x), dtype=bool)
+    merges_copies = l1_ratio == 1 and not _is_steered(problem)
+    may_enter = problem.once(_is_no_copy) if merges_copies else np.ones(len(x), dtype=bool)
     coef = np.zeros(len(x)) if start is None else start * may_enter
     bounds = alphas * l1_ratio * problem.weight
     correlation, trend = x @ (y - coef @ x), np.zeros(len(x))
@@ -54,7 +56,8 @@ def lasso_path(
     for first in range(0, len(alphas), length):
         run = slice(first, first + length)
         expected = correlation + trend * (bounds[run][-1] - bounds[max(first - 1, 0)])
-        is_likely = (np.abs(expected) > _NEARLY_IN * bounds[run][-1]) | (len(x) <= _FEW_TERMS)
+        is_likely = _pulls(problem, expected) > _NEARLY_IN * bounds[run][-1]
+        is_likely |= (problem.factors == 0) | (len(x) <= _FEW_TERMS)
         is_working = (coef != 0) | (is_likely & may_enter)
         while True:
             working = np.flatnonzero(is_working)
@@ -64,9 +67,8 @@ def lasso_path(
             solved, correlations = _solve(
                 problem, working, alphas[run], l1_ratio, coef[working], tolerance
             )
-            exceeds_penalty = (np.abs(correlations) > bounds[run, None] * (1 + tolerance)).any(
-                axis=0
-            )
+            pulls = _pulls(problem, correlations)
+            exceeds_penalty = (pulls > bounds[run, None] * (1 + tolerance)).any(axis=0)
             if not (missed := exceeds_penalty & may_enter & ~is_working).any():
                 break
             is_working |= missed
@@ -82,6 +84,18 @@ def lasso_path(
     for run, terms, solved in runs:
         path[run, np.searchsorted(used, terms)] = solved
     return problem.complete(path[np.searchsorted(-alphas, -wanted)], used)
+
+
+def _is_steered(problem: Problem) -> bool:
+    return bool(problem.signs.any() or (problem.l1_factors != 1).any())
+
+
+def _pulls(problem: Problem, correlations: Matrix) -> Matrix:
+    """Return the L1 penalty that it takes to hold each penalised term at zero."""
+    if not _is_steered(problem):
+        return np.abs(correlations)
+    allowed = correlations * problem.signs >= 0
+    return np.asarray(np.abs(correlations) * allowed * reciprocal(problem.l1_factors))
 
 
 def _with_steps(problem: Problem, alphas: Vector, l1_ratio: float) -> Vector:
@@ -114,29 +128,79 @@ def _solve(
             gram = x @ x.T
         else:
             gram = problem.once(smaller_gram).take(working, axis=0).take(working, axis=1)
-        target = x @ y
-        with config_context(skip_parameter_validation=True):
-            coef = enet_path(
-                x.T,
-                y,
-                l1_ratio=l1_ratio,
-                # scikit-learn takes n from the length of y, which here is a factor's width.
-                alphas=alphas * problem.weight / len(y),
-                precompute=gram,
-                Xy=target,
-                coef_init=start,
-                check_input=False,
-                max_iter=_SWEEPS,
-                tol=tolerance / 300,
-            )[1].T
-        l1, l2 = (alphas * problem.weight * share for share in (l1_ratio, 1 - l1_ratio))
-        correlations = target - coef @ gram - l2[:, None] * coef
-        gaps = (np.abs(correlations - l1[:, None] * np.sign(coef)) - l1[:, None] * (coef == 0)).max(
-            axis=1
-        )
-        for index in np.flatnonzero(gaps > tolerance * l1):
-            near = coef[index - 1] if index and gaps[index] > _STALLED * l1[index] else coef[index]
-            coef[index] = finish(DenseGram(gram), target, l1[index], l2[index], near, tolerance)
+        target, limits = x @ y, problem.signs[working]
+        bounds = alphas * problem.weight * l1_ratio
+        l1 = np.outer(bounds, problem.l1_factors[working])
+        l2 = np.outer(alphas * problem.weight * (1 - l1_ratio), problem.factors[working])
+        if len(problem.x) <= _TINY or _is_steered(problem):
+            coef = _by_signs(gram, target, l1, l2, start, limits)
+        else:
+            # scikit-learn takes n from the length of y, which here is a factor's width.
+            scaled = alphas * problem.weight / len(y)
+            coef = _by_coordinates(x, y, gram, scaled, l1_ratio, start, tolerance)
+        correlations = target - coef @ gram - l2 * coef
+        gaps = np.abs(correlations - l1 * np.sign(coef)) - l1 * (coef == 0)
+        gaps = (gaps * ((coef != 0) | (correlations * limits >= 0))).max(axis=1) / bounds
+        # `finish` measures by the largest penalty, and one large factor must not loosen the rest.
+        share = tolerance / (problem.l1_factors[working].max() or 1 / bounds[-1])
+        for index in np.flatnonzero(gaps > tolerance):
+            near = coef[index - 1] if index and gaps[index] > _STALLED else coef[index]
+            coef[index] = finish(DenseGram(gram), target, l1[index], l2[index], near, share, limits)
         # A term that others add up to can be left with a rounding error for a coefficient.
-        coef[np.abs(coef) * np.diag(gram) < 1e-11 * l1[:, None]] = 0.0
+        coef[np.abs(coef) * np.diag(gram) < 1e-11 * l1] = 0.0
     return coef, (y - coef @ x) @ problem.x.T
+
+
+def _by_signs(
+    gram: Matrix, target: Vector, l1: Matrix, l2: Matrix, start: Vector, limits: Vector
+) -> Matrix:
+    """Guess each alpha's signs, solve as if they were right, and correct them, for all at once.
+
+    It is the primal-dual active-set method, which mostly ends in a few rounds but may not end.
+    """
+    coef = np.tile(start, (len(l1), 1))
+    if len(gram) > _FEW_TERMS:
+        return coef
+    signs, diagonal = np.sign(coef), np.arange(len(gram))
+    for attempt in range(_GUESSES):
+        correlations = target - coef @ gram
+        enters = (coef == 0) & (np.abs(correlations) > l1) & (correlations * limits >= 0)
+        before, signs = signs, np.where(enters, np.sign(correlations), np.sign(coef))
+        if not len(open_ := np.flatnonzero((signs != before).any(axis=1) | (attempt == 0))):
+            break
+        is_in = signs[open_] != 0
+        systems = gram * (is_in[:, :, None] & is_in[:, None, :])
+        # Slight damping keeps dependent terms solvable.
+        systems[:, diagonal, diagonal] += l2[open_] + np.diag(gram) * np.where(is_in, 1e-14, 1)
+        sides = (target - l1[open_] * signs[open_]) * is_in
+        solved = np.linalg.solve(systems, sides[..., None])[..., 0]
+        coef[open_] = np.where(solved * signs[open_] > 0, solved, 0.0)
+    return coef
+
+
+def _by_coordinates(
+    x: Matrix,
+    y: Vector,
+    gram: Matrix,
+    alphas: Vector,
+    l1_ratio: float,
+    start: Vector,
+    tolerance: float,
+) -> Matrix:
+    from sklearn import config_context
+    from sklearn.linear_model import enet_path
+
+    with config_context(skip_parameter_validation=True):
+        _, coef, _ = enet_path(
+            x.T,
+            y,
+            l1_ratio=l1_ratio,
+            alphas=alphas,
+            precompute=gram,
+            Xy=x @ y,
+            coef_init=start,
+            check_input=False,
+            max_iter=_SWEEPS,
+            tol=tolerance / 300,
+        )
+    return np.asarray(coef.T)

@@ -1,11 +1,13 @@
 """One penalised least-squares problem, taken from a summary, and its solutions."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from copy import copy
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from ridgeway.numerics.arrays import Indices, Matrix, Vector, norms
+from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector, norms
+from ridgeway.numerics.gram import DenseGram, Gram, RowGram
 from ridgeway.numerics.polynomial import factor_table, term_count
 from ridgeway.numerics.summary import Summary
 from ridgeway.runtime.records import record
@@ -25,9 +27,27 @@ class CoefPath:
     level: Vector  # the intercept for the summary's centred target and indicators
 
     def dense(self, terms: int) -> Matrix:
+        """Return the coefficients of all the terms, shape (alphas, terms)."""
         coef = np.zeros((len(self.coef), terms))
         coef[:, self.used] = self.coef
         return coef
+
+    def blended(self, other: "CoefPath", share: float) -> "CoefPath":
+        """Return this share of each solution, plus the rest of the other path's."""
+        both, count = joined([self, other]), len(self.coef)
+        coef = share * both.coef[:count] + (1 - share) * both.coef[count:]
+        return CoefPath(both.used, coef, share * self.level + (1 - share) * other.level)
+
+
+def joined(paths: Sequence[CoefPath]) -> CoefPath:
+    """Return the paths' solutions, one after another."""
+    used = np.unique(np.concatenate([path.used for path in paths]))
+    levels = np.concatenate([path.level for path in paths])
+    coef, start = np.zeros((len(levels), len(used))), 0
+    for path in paths:
+        coef[start : start + len(path.coef), np.searchsorted(used, path.used)] = path.coef
+        start += len(path.coef)
+    return CoefPath(used, coef, levels)
 
 
 @record
@@ -45,6 +65,7 @@ class Problem:
 
     The intercept and the unpenalised terms are projected out of x and y, and `complete` puts
     them back. Terms with nothing left, such as constants, are set aside with coefficient 0.
+    A term with penalty factor f is divided by √f, so that one squared penalty serves all.
     """
 
     def __init__(self, summary: Summary, degree: int) -> None:
@@ -61,9 +82,10 @@ class Problem:
         # A coefficient times this is its term's influence. A rare level has little, however large.
         self.deviations = centred_length[:-1] / np.sqrt(self.weight)
 
-        is_free = np.zeros(self.terms + 1, dtype=bool)
+        steering = basis.steering(degree)
+        # A free term with a sign limit may end at that limit, so it cannot be projected out.
+        is_free = np.append((steering.factors == 0) & (steering.signs == 0), False)
         products = term_count(basis.inputs, degree) - basis.inputs
-        is_free[[i + products * (i >= basis.inputs) for i in basis.unpenalized]] = True
         self._free = np.flatnonzero(is_free & (centred_length > NEGLIGIBLE * length))
         self._on_free = np.empty((len(block), 0))
         if len(self._free):
@@ -77,10 +99,43 @@ class Problem:
                 axis=1
             )
             is_alive[basis.inputs : basis.inputs + products] &= ~in_products
-        self._penalised = np.flatnonzero(is_alive[:-1])
-        self.x: Matrix = block[:-1] if is_alive[:-1].all() else block[self._penalised]
         self.y: Vector = block[-1] * is_alive[-1]
+        self.total, self._steering = float(self.y @ self.y), steering
+        used = np.flatnonzero(is_alive[:-1])
+        self._set_terms(used, block[:-1] if is_alive[:-1].all() else block[used])
+        if (self._scale != 1).any():
+            self.x *= self._scale[:, None]
+
+    def _set_terms(self, used: Indices, x: Matrix) -> None:
+        # The model's term behind each row of x.
+        self.used, self.x, self.signs = used, x, self._steering.signs[used]
+        factors = self._steering.factors[used]
+        # What multiplies each row's squared penalty, and its L1 penalty.
+        self.factors: Vector = np.sign(factors)
+        self.l1_factors: Vector = np.sqrt(factors)
+        self._scale = np.where(factors > 0, factors, 1.0) ** -0.5
         self._known: dict[Callable[[Problem], Any], Any] = {}
+
+    def only(self, is_kept: Mask) -> Self:
+        """Return the problem without the penalised terms that are not kept among the model's."""
+        problem, rows = copy(self), is_kept[self.used]
+        problem._set_terms(self.used[rows], self.x[rows])
+        return problem
+
+    @property
+    def gram(self) -> Gram:
+        """The cross-products x x'."""
+        return RowGram(self.x) if self.is_wide else DenseGram(self.once(smaller_gram))
+
+    @property
+    def target(self) -> Vector:
+        """The cross-products x y."""
+        return self.x @ self.y
+
+    @property
+    def projected(self) -> int:
+        """How many independent terms were projected out, besides the intercept."""
+        return round(float(np.trace(self._on_free[self._free])))
 
     @property
     def is_wide(self) -> bool:
@@ -93,13 +148,18 @@ class Problem:
         result: T = self._known[compute]
         return result
 
-    def penalised_part(self, coef: Vector) -> Vector:
+    def scaled(self, coef: Vector) -> Vector:
         """Return the coefficients for the rows of x, given those for all the model's terms."""
-        return coef[self._penalised]
+        return coef[self.used] / self._scale
+
+    def penalised_part(self, coef: Vector) -> Vector:
+        """Return the penalised coefficients, given those of all the model's terms."""
+        return coef[self.used[self.factors > 0]]
 
     def complete(self, coef: Matrix, rows: Indices | None = None) -> CoefPath:
         """Return the whole solutions, given coefficients for x, or for these `rows` of it."""
-        used = self._penalised if rows is None else self._penalised[rows]
+        own = slice(None) if rows is None else rows
+        used, coef = self.used[own], coef * self._scale[own]
         if len(self._free):
             coef = np.hstack([coef, self._on_free[-1] - coef @ self._on_free[used]])
             used = np.concatenate([used, self._free])

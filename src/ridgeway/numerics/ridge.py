@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ridgeway.numerics.active_set import finish
 from ridgeway.numerics.arrays import EPSILON, Matrix, Vector, norms
 from ridgeway.numerics.problem import CoefPath, Problem, smaller_gram
 
@@ -10,6 +11,8 @@ _WELL_CONDITIONED = 1e7
 # Terms that agree this closely differ by the rounding of their inputs, as °C and °F do in float32.
 # Unless the penalty is at least _DAMPING for each row, fitting that gives huge coefficients.
 _INPUT_PRECISION, _DAMPING = 2e-7, 1e-8
+# With sign limits, the correlation that may be left between a term and the errors.
+_EXACT = 1e-12
 
 
 def ridge_path(problem: Problem, alphas: Vector) -> CoefPath:
@@ -18,17 +21,34 @@ def ridge_path(problem: Problem, alphas: Vector) -> CoefPath:
     Minimises |y - Xw|² + alpha |w|². With X = U diag(s) V', w = V diag(s / (s² + alpha)) U'y,
     so one decomposition serves every alpha. It comes from the cross-products where that is
     accurate, and from the SVD otherwise. Directions lost in rounding are left out, so alpha 0
-    gives the minimum-norm fit.
+    gives the minimum-norm fit. With sign limits, those solutions are only where a search starts.
     """
+    if problem.x.size == 0:
+        return problem.complete(np.zeros((len(alphas), len(problem.x))))
+    coef = _without_limits(problem, alphas)
+    if problem.signs.any():
+        _hold_to_signs(problem, alphas, coef)
+    return problem.complete(coef)
+
+
+def _hold_to_signs(problem: Problem, alphas: Vector, coef: Matrix) -> None:
+    gram, target, signs = problem.gram, problem.target, problem.signs
+    tolerance = _EXACT * (problem.total * problem.weight) ** 0.5
+    is_at_limit = coef * signs < 0
+    for index in np.flatnonzero(is_at_limit.any(axis=1) | (problem.factors == 0).any()):
+        start = np.where(is_at_limit[index], 0.0, coef[index])
+        penalties = alphas[index] * problem.factors
+        coef[index] = finish(gram, target, 0.0, penalties, start, tolerance, signs)
+
+
+def _without_limits(problem: Problem, alphas: Vector) -> Matrix:
     x, y = problem.x, problem.y
-    if x.size == 0:
-        return problem.complete(np.zeros((len(alphas), len(x))))
     squares, vectors = problem.once(_spectrum)
     if squares[-1] > _WELL_CONDITIONED * (squares[0] + alphas.min()):
-        return problem.complete(_by_svd(problem, alphas))
+        return _by_svd(problem, alphas)
     right_side = y if problem.is_wide else x @ y
-    solved = (right_side @ vectors / (squares + alphas[:, None])) @ vectors.T
-    return problem.complete(solved @ x.T if problem.is_wide else solved)
+    solved: Matrix = (right_side @ vectors / (squares + alphas[:, None])) @ vectors.T
+    return solved @ x.T if problem.is_wide else solved
 
 
 def _spectrum(problem: Problem) -> tuple[Vector, Matrix]:

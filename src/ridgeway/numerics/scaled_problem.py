@@ -1,8 +1,11 @@
 """Penalised least squares in which each term is scaled by its prior deviation."""
 
+from copy import copy
+from typing import Self
+
 import numpy as np
 
-from ridgeway.numerics.arrays import Indices, Matrix, Vector
+from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector
 from ridgeway.numerics.conjugate_gradients import System
 from ridgeway.numerics.cross_products import CrossProducts
 from ridgeway.numerics.priors import Prior, Steering
@@ -19,6 +22,9 @@ class ScaledProblem:
     Up to a constant, the first part is u'Gu - 2 target'u.
     """
 
+    # Free terms stay among the others.
+    projected = 0
+
     def __init__(
         self, summary: CrossProducts, order: Indices, prior: Prior, steering: Steering, target: int
     ) -> None:
@@ -27,15 +33,24 @@ class ScaledProblem:
         means, variances = summary.sums(0)[1] / self.weight, summary.squares() / self.weight
         deviations = np.append(prior.deviations, np.zeros(len(order) - self.terms))[order]
         alive = np.flatnonzero((deviations > 0) & (variances > _CONSTANT * means**2))
-        self._used, self._scale, self._means = order[alive], deviations[alive], means[alive]
-        self._level, _, products = summary.centred(target)
+        self.used, self._scale, self._means = order[alive], deviations[alive], means[alive]
+        self._level, total, products = summary.centred(target)
+        self.total = total / prior.noise**2
         self.gram = summary.gram(alive, self._scale / prior.noise)
         self.target: Vector = products[alive] * self._scale / prior.noise**2
-        self.factors, self.signs = steering.factors[self._used], steering.signs[self._used]
+        self.factors, self.signs = steering.factors[self.used], steering.signs[self.used]
         # A coefficient times this is its term's influence.
         self.deviations = np.zeros(self.terms)
-        self.deviations[self._used] = np.sqrt(variances[alive])
+        self.deviations[self.used] = np.sqrt(variances[alive])
         self._systems: dict[float, System] = {}
+
+    def only(self, is_kept: Mask) -> Self:
+        """Return the problem with only these of the model's terms."""
+        problem, own = copy(self), np.flatnonzero(is_kept[self.used])
+        problem.gram, problem._systems = self.gram.only(own), {}
+        for name in ("used", "_scale", "_means", "target", "factors", "signs"):
+            setattr(problem, name, getattr(self, name)[own])
+        return problem
 
     def system(self, alpha: float) -> System:
         """Return G + alpha diag(factors), factorised. The last one is kept for the next solver."""
@@ -45,13 +60,13 @@ class ScaledProblem:
 
     def scaled(self, coef: Vector) -> Vector:
         """Return u, given the coefficients of all the model's terms."""
-        return coef[self._used] / self._scale
+        return coef[self.used] / self._scale
 
     def penalised_part(self, coef: Vector) -> Vector:
         """Return the penalised coefficients, given those of all the model's terms."""
-        return coef[self._used[self.factors > 0]]
+        return coef[self.used[self.factors > 0]]
 
     def complete(self, scaled: Matrix) -> CoefPath:
         """Return the solutions that have these values of u, shape (alphas, used terms)."""
         coef = scaled * self._scale
-        return CoefPath(self._used, coef, self._level - coef @ self._means)
+        return CoefPath(self.used, coef, self._level - coef @ self._means)

@@ -57,6 +57,9 @@ def scaled_lasso_path(
     if not len(problem.target):
         return problem.complete(solved)
     is_mild = (l1 + l2 <= 2 * _SPARSE) & (l1 <= _SPARSE) & (l1 + l2 >= 1e-3)
+    if problem.signs.any():
+        # ADMM is slow to hold a term that the rows determine well at its limit.
+        is_mild[:] = False
     if is_mild.any():
         smooth, sparse = _alternate(problem, l1[is_mild], l2[is_mild], 4 if exact else 1)
         is_zero = (sparse == 0) & (smooth**2 * problem.gram.diagonal() < _UNFELT**2)

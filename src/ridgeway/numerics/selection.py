@@ -42,6 +42,11 @@ class Score:
         return error / (2 * self.rmse) if error else 0.0
 
     @property
+    def reach(self) -> float:
+        """The largest RMSE that is within one standard error of this one."""
+        return float(np.sqrt(self.mse + self.rounding)) + self.se
+
+    @property
     def rounding(self) -> float:
         """The difference in `mse` below which two scores are a tie."""
         return 1e-10 * self.mse + 1e-24 * self.target_variance

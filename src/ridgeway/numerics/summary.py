@@ -8,6 +8,7 @@ from ridgeway.numerics.arrays import Indices, Matrix, Vector, reciprocal
 from ridgeway.numerics.factor import compress
 from ridgeway.numerics.moments import Moments, measure, pool
 from ridgeway.numerics.polynomial import expand, fill_products, shift_terms, term_count
+from ridgeway.numerics.priors import Steering
 from ridgeway.runtime.records import record
 
 
@@ -23,8 +24,9 @@ class Basis:
     degree: int
     indicators: int = 0
     carries_unclipped: bool = False
-    # Positions among the inputs and then the indicators.
-    unpenalized: tuple[int, ...] = ()
+    # As in `Steering`, for the terms of a model of the full degree. Empty if none was asked for.
+    factors: tuple[float, ...] = ()
+    signs: tuple[float, ...] = ()
     # An input that has only its straight term, since its powers would explode past its range.
     time: int | None = None
 
@@ -45,6 +47,15 @@ class Basis:
         """Return the variables that a model of this degree takes as its numeric inputs."""
         start = self.inputs if degree == 1 and self.carries_unclipped else 0
         return slice(start, start + self.inputs)
+
+    def steering(self, degree: int) -> Steering:
+        """Return the penalty factors and sign limits of the terms of a model of this degree."""
+        size = self.products + self.indicators
+        terms = np.r_[: term_count(self.inputs, degree), self.products : size]
+        factors = np.array(self.factors) if self.factors else np.ones(size)
+        return Steering(
+            factors[terms], (np.array(self.signs) if self.signs else 0 * factors)[terms]
+        )
 
     def model_terms(self, degree: int) -> Indices:
         """Return the rows of a factor that hold the terms of a model of this degree."""
@@ -112,18 +123,3 @@ def _scale(basis: Basis, moments: Moments) -> Vector:
     scale = moments.deviation.copy()
     scale[basis.standardised :] = 1.0
     return scale
-
-
-class Accumulator:
-    """Merges a stream of summaries, a few at a time, since each merge costs a factorisation."""
-
-    def __init__(self) -> None:
-        self._parts: list[Summary] = []
-
-    def add(self, part: Summary) -> None:
-        self._parts.append(part)
-        if sum(held.factor.shape[1] for held in self._parts) >= 4 * part.basis.size:
-            self._parts = [merge(self._parts)]
-
-    def total(self) -> Summary:
-        return merge(self._parts)

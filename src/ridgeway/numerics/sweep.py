@@ -1,6 +1,7 @@
 """Scoring a grid of alphas on the folds, for any of the penalties."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -8,8 +9,9 @@ import numpy as np
 from ridgeway.numerics.arrays import Matrix, Vector
 from ridgeway.numerics.candidate import Candidate, Shape
 from ridgeway.numerics.folds import AnyFolds, AnySplit, Solvable
-from ridgeway.numerics.problem import CoefPath
-from ridgeway.numerics.selection import Rule, Score, finite_errors, pick_alpha
+from ridgeway.numerics.problem import CoefPath, joined
+from ridgeway.numerics.selection import Rule, Score, finite_errors, pick_alpha, pick_simplest
+from ridgeway.numerics.solvers import unshrunk
 from ridgeway.runtime.records import record
 
 AUTO_COUNT = 100
@@ -18,6 +20,8 @@ _WIDENINGS = 2
 _WORTH_WIDENING = 1e-3
 # A squared penalty that shrinks a standardised term by this share.
 _MILD = 1e-3
+# The penalised fit's shares that a relaxed sweep tries. A tie goes to the first.
+_BLENDS = 1.0, 0.75, 0.5, 0.25, 0.0
 
 # Takes a problem, falling alphas, and that problem's solutions at larger alphas, if any.
 Solver: TypeAlias = Callable[[Solvable, Vector, CoefPath | None], CoefPath]
@@ -41,6 +45,8 @@ class Sweep:
     traces: Matrix  # (alphas, traced terms)
     # Whether the largest alpha zeroes every term, so that nothing lies beyond it.
     ends_empty: bool
+    # If it is relaxed, the penalised fit's share of each solution.
+    blend: float | None = None
 
     @property
     def candidate(self) -> Candidate:
@@ -58,6 +64,11 @@ class Sweep:
         if rule == "one_se":
             return pick_alpha(self.alphas, np.sqrt(mse), best.se + 1e-10 * best.rmse)
         return pick_alpha(self.alphas, mse, best.rounding)
+
+    def last_within(self, rmse: float) -> int | None:
+        """Return the position of the largest alpha whose RMSE is at most this, if there is one."""
+        close = np.flatnonzero(self.squared_errors.sum(axis=(1, 2)) / self.weights.sum() <= rmse**2)
+        return int(close[-1]) if len(close) else None
 
     @property
     def open_end(self) -> int:
@@ -101,13 +112,11 @@ def sweep(
         def work(position: int, cv_split: AnySplit) -> tuple[CoefPath | None, Matrix]:
             known = above.paths[position] if above and l1_ratio else None
             path = solve(cv_split.problem(candidate), alphas, known)
-            errors = cv_split.held_errors(path, candidate).reshape(-1, len(alphas))
+            errors = cv_split.held_errors(path, candidate)
             return path if l1_ratio or position == 0 else None, errors
 
         results = folds.map(work, f"Fitting {candidate.label}", folds.training)
-        errors = finite_errors(np.concatenate([errors for _, errors in results]))
-        paths = tuple(path for path, _ in results if path is not None)
-        return _Stretch(alphas, paths, errors.T.reshape(len(alphas), *folds.held_weights.shape))
+        return _stretch(folds, alphas, results)
 
     stretches = [score(np.unique(alphas)[::-1], None)]
     swept = _assembled(folds, candidate, l1_ratio, stretches)
@@ -135,6 +144,35 @@ def sweep(
         return CoefPath(path.used, path.coef[row : row + 1], path.level[row : row + 1])
 
     return swept, solution
+
+
+def relaxed(folds: AnyFolds, swept: Sweep, solution: Callable[[int, int], CoefPath]) -> Sweep:
+    """Return the best of the sweeps that blend each solution with least squares on its terms."""
+    candidate, alphas = swept.candidate, swept.alphas[::-1]
+
+    def work(position: int, cv_split: AnySplit) -> list[tuple[CoefPath | None, Matrix]]:
+        path = joined([solution(position, index) for index in reversed(range(len(alphas)))])
+        refit = unshrunk(cv_split.problem(candidate), path)
+        return [
+            (None if position else own, cv_split.held_errors(own, candidate))
+            for own in (path.blended(refit, blend) for blend in _BLENDS)
+        ]
+
+    results = zip(*folds.map(work, f"Relaxing {candidate.label}", folds.training), strict=True)
+    sweeps = [
+        _assembled(folds, candidate, swept.l1_ratio, [_stretch(folds, alphas, own)])
+        for own in results
+    ]
+    best = pick_simplest([own.score(own.pick("best")) for own in sweeps], [0] * len(sweeps))
+    return replace(sweeps[best], blend=_BLENDS[best])
+
+
+def _stretch(
+    folds: AnyFolds, alphas: Vector, results: Sequence[tuple[CoefPath | None, Matrix]]
+) -> _Stretch:
+    errors = finite_errors(np.concatenate([own.reshape(-1, len(alphas)) for _, own in results]))
+    paths = tuple(path for path, _ in results if path is not None)
+    return _Stretch(alphas, paths, errors.T.reshape(len(alphas), *folds.held_weights.shape))
 
 
 def _assembled(

@@ -139,6 +139,8 @@ def choice(validation: Validation) -> Iterator[str]:
 
 def sparse_choice(model: Model, validation: Validation) -> Iterator[str]:
     yield from choice(validation)
+    if model.blend is not None:
+        yield f"  Relaxed: {model.blend:.0%} this fit, and the rest least squares on its terms."
     zeros = model.zero_terms
     yield f"  Zeroed {len(zeros):,} of {counted(len(model.terms), 'term')}" + (
         f": {listed(zeros)}." if zeros else "."

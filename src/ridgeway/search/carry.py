@@ -20,9 +20,8 @@ def carried_terms(terms: EffectTerms, old: Encoding, variables: Variables) -> Ef
     """Return the same terms on the axes that the new rows give."""
 
     def moved(effect: T, *, is_curve: bool = False) -> T:
-        return replace(
-            effect, axes=tuple(_moved(axis, old, variables, is_curve) for axis in effect.axes)
-        )
+        axes = (_moved(axis, old, variables, is_curve).in_form(axis.form) for axis in effect.axes)
+        return replace(effect, axes=tuple(axes))
 
     return EffectTerms(
         tuple(moved(own, is_curve=True) for own in terms.curves),
@@ -66,8 +65,8 @@ def same_category(old: Category, encoding: Encoding) -> int:
 def _moved(axis: Axis, old: Encoding, variables: Variables, is_curve: bool) -> Axis:
     if axis.is_numeric:
         if variables.functions(axis.index):
-            new = variables.axis(axis.index, axis.size, is_curve=is_curve)
-            if new.size == axis.size:
+            new = variables.axis(axis.index, len(axis.knots) - 1, is_curve=is_curve)
+            if len(new.knots) == len(axis.knots):
                 return new
         return variables.on_knots(axis.index, axis.knots)
     index = same_category(old.categories[axis.index], variables.encoding)

@@ -12,6 +12,7 @@ from ridgeway.model.terms.products import Products
 from ridgeway.numerics.arrays import Mask, Matrix
 from ridgeway.runtime.records import record
 from ridgeway.search.knobs import K
+from ridgeway.search.monotone import monotone_curve, monotone_interaction
 from ridgeway.search.variables import Variables
 
 
@@ -37,6 +38,8 @@ class Effect:
 
 def curve(variables: Variables, variable: int, most_terms: int) -> Effect:
     """Return an input's curve, with its smoothest terms."""
+    if variable in variables.signs:
+        return Effect((variable,), *monotone_curve(variables, variable, most_terms))
     axis = variables.curve_axis(variable)
     roughness = axis.roughness[:most_terms]
     terms = Curve((axis,), tuple(range(len(roughness))))
@@ -52,6 +55,8 @@ def weak_products(variables: Variables, chosen: list[int]) -> Effect:
 
 def interaction(variables: Variables, chosen: tuple[int, ...], most_terms: int) -> Effect:
     """Return an interaction with its smoothest terms, on knots no finer than they need."""
+    if any(variable in variables.signs for variable in chosen):
+        return Effect(chosen, *monotone_interaction(variables, chosen, most_terms))
     sizes = [variables.functions(variable) for variable in chosen]
     # A level's terms are all equally smooth, so a category gives way later than an input.
     worth = [1 if variables.is_numeric(variable) else 3 for variable in chosen]

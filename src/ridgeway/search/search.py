@@ -84,6 +84,8 @@ def start_fit(scope: Scope, rows: Rows, targets: Matrix, weights: Vector) -> Wor
     centred *= reciprocal(norms(centred * np.sqrt(weights / weights.sum())))[:, None]
     room = 200 * len(scope.curves or ()) + _MOST_CURVE_TERMS + K["top"] ** 2 // 2
     room += 2 * _interaction_budget(scope, len(rows)) + 16 * len(scope.interactions or ())
+    # A limited input's curve has up to twice the terms.
+    room += _MOST_CURVE_TERMS * bool(scope.variables.signs) + 48 * len(scope.variables.signs)
     evaluator = Evaluator(scope.variables.encoding, rows)
     weights = weights / (weights.mean() * scope.redundancy)
     return WorkingFit(scope.straight, scope.variables, evaluator, centred, weights, room)
@@ -139,6 +141,8 @@ def _find_interactions(scope: Scope, fit: WorkingFit) -> None:
     ranked = np.argsort(-fit.influence(), kind="stable")[:200].tolist()
     ranked = [own for own in ranked if own not in scope.no_interaction and variables.functions(own)]
     plain = [own for own in ranked if variables.is_numeric(own) or variables.functions(own) == 1]
+    # A plain product rises along an input on some rows and falls on others.
+    plain = [own for own in plain if own not in variables.signs]
     added = [weak_products(variables, sorted(plain[: K["top"]]))] if len(plain) > 1 else []
     screen, budget = Screen(fit, ranked), _interaction_budget(scope, len(fit.weights))
     for _ in range(K["rounds"]):

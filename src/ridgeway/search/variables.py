@@ -22,7 +22,11 @@ class Variables:
     Axes learn nothing from the target, so all the searches share them.
     """
 
-    def __init__(self, encoding: Encoding, rows: Rows, weights: Vector) -> None:
+    def __init__(
+        self, encoding: Encoding, rows: Rows, weights: Vector, signs: dict[str, int] | None = None
+    ) -> None:
+        """`signs` has 1 for each column whose effect may only rise, and -1 if it may only fall."""
+        self.signs = {encoding.inputs.index(name): sign for name, sign in (signs or {}).items()}
         self.encoding, self.inputs = encoding, len(encoding.inputs)
         self.count = self.inputs + len(encoding.categories)
         self._rows, self._shares = Evaluator(encoding, rows), weights / weights.sum()

@@ -65,6 +65,8 @@ def parse_settings(given: Mapping[str, Any], where: str) -> Settings:
     }
     if sections["split"]:
         mistakes.extend(_split_mistakes(sections["split"]))
+    if sections["select"] and sections["lasso"]:
+        mistakes.extend(_family_mistakes(sections["select"].family, sections["lasso"].l1_ratios))
     _raise_any(mistakes, where)
     return Settings(**sections)
 
@@ -139,6 +141,16 @@ def _shown(value: object) -> str:
     if isinstance(value, Mapping):
         return f"{{{listed([f'{key}: {_shown(item)}' for key, item in value.items()])}}}"
     return "not set" if value is None else quoted(value)
+
+
+def _family_mistakes(family: str, ratios: tuple[float, ...]) -> Iterator[str]:
+    if family == "lasso" and 1 not in ratios:
+        yield "select.family is lasso, but lasso.l1_ratios does not fit one. Add 1 to that list."
+    if family == "elastic_net" and min(ratios, default=1) == 1:
+        yield (
+            "select.family is elastic_net, but lasso.l1_ratios does not fit one. "
+            "Add a ratio under 1, such as 0.5."
+        )
 
 
 def _split_mistakes(split: SplitSettings) -> Iterator[str]:

@@ -2,8 +2,12 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from ridgeway.model.schema import Family
 from ridgeway.numerics.selection import pick_simplest
+from ridgeway.settings.sections import SelectSettings
+from ridgeway.steps.helpers.column_limit import without_idle_columns
 from ridgeway.steps.helpers.metrics import best_metrics, block_metrics, summary_metrics
 from ridgeway.steps.helpers.model_checks import check_model
 from ridgeway.steps.helpers.results import Validation
@@ -19,8 +23,8 @@ def choose_model(run: Run) -> None:
         run.ridge.validations | run.lasso.validations,
     )
     tests = run.ridge_tests | run.lasso_tests
-    run.best = _choose(validations)
-    run.best_model = models[run.best]
+    run.best = _choose(validations, run.settings.select)
+    run.best_model = without_idle_columns(run, models[run.best])
     earlier = (*run.data_findings, *run.row_counts.findings)
     run.findings = check_model(models[run.best], validations, tests.get(run.best), earlier)
     if not tests:  # The estimator holds no test rows back.
@@ -30,9 +34,19 @@ def choose_model(run: Run) -> None:
     run.metrics["blocks"] = block_metrics(validations[run.best], tests[run.best])
 
 
-def _choose(validations: Mapping[Family, Validation]) -> Family:
+def _choose(validations: Mapping[Family, Validation], settings: SelectSettings) -> Family:
     """Return the best family. The test rows play no part in the choice."""
+    if settings.family != "auto":
+        return settings.family
     rivals = [validations[family] for family in _SIMPLEST_FIRST if family in validations]
-    return rivals[
-        pick_simplest([own.score for own in rivals], [own.candidate.complexity for own in rivals])
-    ].family
+    # Under one_se each family has given up some accuracy, and least squares none. So they are
+    # judged at their best alphas.
+    scores = [own.best_score or own.score for own in rivals]
+    best = pick_simplest(scores, [own.candidate.complexity for own in rivals])
+    if settings.rule == "best":
+        return rivals[best].family
+    close = (
+        own for own, score in zip(rivals, scores, strict=True) if score.rmse <= scores[best].reach
+    )
+    # With alpha 0 any family is least squares.
+    return min(close, key=lambda own: own.freedom if own.alpha else np.inf).family

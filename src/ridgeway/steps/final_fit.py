@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ridgeway.model.design import Design
 from ridgeway.model.encoding import Encoding
 from ridgeway.model.fitted import Model
 from ridgeway.model.intervals import RowIntervals
+from ridgeway.model.narrow import terms_within
 from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.solvers import exact_solution, stalls_expected
 from ridgeway.numerics.spread import SpreadLevels
@@ -14,6 +16,7 @@ from ridgeway.numerics.target_scale import from_scale, to_scale
 from ridgeway.search.carry import same_category, same_levels
 from ridgeway.steps.final_summary import change_of_unit
 from ridgeway.steps.helpers.choice import Choice
+from ridgeway.steps.helpers.column_limit import on_columns
 from ridgeway.steps.helpers.refit import floor_of, model_of, smearing_on
 from ridgeway.steps.helpers.results import Inputs
 from ridgeway.steps.helpers.run import Run
@@ -25,12 +28,18 @@ def final_fit(run: Run) -> None:
     inputs, best = run.final_inputs, run.best_model
     tested = (run.ridge_tests | run.lasso_tests)[best.family].errors
     table = inputs.preprocessor.training_table
-    run.final = with_track_record(fit_on_all_rows(inputs, best), table, "test", tested)
+    final = with_track_record(fit_on_all_rows(inputs, best), table, "test", tested)
+    if final.encoding.columns != best.encoding.columns:
+        final = on_columns(final, set(best.encoding.columns), inputs.sample)
+    if best.row_intervals and final.target_scale == best.target_scale:
+        intervals = _carried(best.row_intervals, best.encoding, final.encoding)
+        final = replace(final, row_intervals=intervals)
+    run.final = final
 
 
 @stalls_expected()
 def fit_on_all_rows(inputs: Inputs, best: Model) -> Model:
-    """Return `best`'s family, alpha and terms fitted to these inputs, with its intervals."""
+    """Return `best`'s family, alpha and terms fitted to these inputs, with its widths."""
     folds, preprocessor, effects, sample = inputs
     is_polynomial = best.shape == "polynomial"
     candidate = best.candidate._replace(is_baseline=best.family == "linear" and not is_polynomial)
@@ -38,10 +47,15 @@ def fit_on_all_rows(inputs: Inputs, best: Model) -> Model:
     unit = change_of_unit(sample, best.target_scale, scale)
     # Only a polynomial's lasso has an alpha in the target's units.
     alpha = best.alpha * (unit if is_polynomial and best.l1_ratio else 1)
-    path = exact_solution(folds.everything.problem(candidate), alpha, best.l1_ratio)
+    problem, encoding = folds.everything.problem(candidate), preprocessor.encoding
+    if encoding.columns != best.encoding.columns:
+        terms = effects.terms_of(candidate)
+        design = Design(encoding, best.degree, encoding.fill, preprocessor.deviation, terms)
+        problem = problem.only(terms_within(design, best.encoding.columns))
+    path = exact_solution(problem, alpha, best.l1_ratio, blend=best.blend)
     model = model_of(
         inputs,
-        Choice(best.family, candidate, alpha, best.l1_ratio),
+        Choice(best.family, candidate, alpha, best.l1_ratio, blend=best.blend),
         folds.everything,
         folds.everything.fit_at(path, candidate),
         best.smearing,
@@ -52,10 +66,6 @@ def fit_on_all_rows(inputs: Inputs, best: Model) -> Model:
         usable = np.flatnonzero(~sample.is_outlier)
         smearing = 1.0 if scale == "identity" else smearing_on(inputs, model.expression, usable)
         model = replace(model, smearing=smearing, interval_widths=_widths_on(model, best, inputs))
-    elif best.row_intervals:
-        model = replace(
-            model, row_intervals=_carried(best.row_intervals, best.encoding, model.encoding)
-        )
     return model.with_profile(sample.rows, sample.weights * ~sample.is_outlier)
 
 

@@ -9,11 +9,11 @@ from ridgeway.numerics.priors import Prior, Priors
 from ridgeway.numerics.target_scale import TargetScale, scales_for, to_scale
 from ridgeway.search.carry import carried_deviations, carried_terms
 from ridgeway.search.variables import Variables
-from ridgeway.steps.find_effects import steering_of
 from ridgeway.steps.fit_scaler import learn_preprocessor
 from ridgeway.steps.helpers.results import Effects, Inputs, Preprocessor
 from ridgeway.steps.helpers.run import Run
 from ridgeway.steps.helpers.sample import Sample
+from ridgeway.steps.helpers.steering import steering_of
 from ridgeway.steps.split import split_for_final_fit
 from ridgeway.steps.transform import summarise_folds
 
@@ -23,7 +23,9 @@ def final_summary(run: Run) -> None:
     split = split_for_final_fit(run.table, run.split, run.settings.outliers)
     # The scale is settled already, and falls back if these rows do not suit it.
     settings = replace(run.settings.transform, target="auto")
-    preprocessor, sample = learn_preprocessor(run.table, split, settings, run.preprocessor.encoding)
+    preprocessor, sample = learn_preprocessor(
+        run.table, split, settings, run.preprocessor.encoding, run.effects.signs
+    )
     effects = _carried(run.effects, run.preprocessor, preprocessor, sample)
     folds = summarise_folds(run.table, split, preprocessor, effects, "rotating")
     run.final_inputs = Inputs(folds, preprocessor, effects, sample)

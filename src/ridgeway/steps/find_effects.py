@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from math import prod
 
 import numpy as np
 
-from ridgeway.model.design import Design, EffectTerms
+from ridgeway.model.design import EffectTerms
 from ridgeway.model.summariser import Summariser
 from ridgeway.numerics.arrays import Indices
 from ridgeway.numerics.candidate import Shape
@@ -27,11 +26,17 @@ from ridgeway.search.trials import (
 from ridgeway.search.union import unite
 from ridgeway.search.variables import Variables
 from ridgeway.settings.sections import EffectSettings
-from ridgeway.steps.helpers.requested import feature_named, listed_curves, listed_interactions
+from ridgeway.steps.helpers.requested import (
+    feature_named,
+    listed_curves,
+    listed_interactions,
+    listed_signs,
+)
 from ridgeway.steps.helpers.results import Effects, Preprocessor
 from ridgeway.steps.helpers.row_records import RowCounts
 from ridgeway.steps.helpers.run import Run
 from ridgeway.steps.helpers.sample import Sample
+from ridgeway.steps.helpers.steering import steering_of
 
 # With more folds than this, neighbouring folds share a search that sees none of them.
 _MOST_SEARCHES = 10
@@ -45,7 +50,8 @@ def find_effects(run: Run) -> None:
         for name, factor in settings.penalty_factors.items()
     } | dict.fromkeys(preprocessor.unpenalized, 0.0)
     scale = "identity" if preprocessor.target_scale == "auto" else preprocessor.target_scale
-    plain = Effects(scale, scale, run.row_counts.fold_seeds, factors)
+    signs = listed_signs(settings, preprocessor.encoding, max(preprocessor.degrees))
+    plain = Effects(scale, scale, run.row_counts.fold_seeds, factors, signs=signs)
     if _has_effects(preprocessor, settings):
         run.effects = _search(plain, preprocessor, run.sample, run.row_counts, settings)
     else:
@@ -79,7 +85,7 @@ def _search(
     holdouts, of_split = _holdouts(folds, counts.scheme, preprocessor.folds)
     scored = [own for own in holdouts[: len(holdouts) // len(seeds)] if all(map(len, own))]
 
-    scope = _scope(preprocessor, examples, settings, counts)
+    scope = _scope(preprocessor, examples, settings, counts, plain.signs)
     scale = plain.target_scale
     if preprocessor.target_scale == "auto" and not preprocessor.is_polynomial:
         scale = choose_scale(scope, examples, scored, scales_for(preprocessor.target_range[0]))
@@ -112,9 +118,13 @@ def _search(
 
 
 def _scope(
-    preprocessor: Preprocessor, examples: Examples, settings: EffectSettings, counts: RowCounts
+    preprocessor: Preprocessor,
+    examples: Examples,
+    settings: EffectSettings,
+    counts: RowCounts,
+    signs: dict[str, int],
 ) -> Scope:
-    variables = Variables(preprocessor.encoding, examples.rows, examples.weights)
+    variables = Variables(preprocessor.encoding, examples.rows, examples.weights, signs)
     curves = listed_curves(settings, variables)
     interactions = listed_interactions(settings, variables)
     if preprocessor.is_polynomial:
@@ -137,16 +147,6 @@ def _holdouts(folds: Indices, scheme: Scheme, count: int) -> tuple[list[Holdout]
             of_split += [len(holdouts)] * len(splits)
             holdouts.append(Holdout(np.flatnonzero(is_training), np.flatnonzero(is_held)))
     return holdouts, of_split
-
-
-def steering_of(design: Design, effects: Effects) -> Steering:
-    """Return each term's penalty factor. A factor of 0 frees only a straight term or a level."""
-    factors, of_terms = effects.penalty_factors, np.ones(design.size)
-    straight = design.size - design.effects.size
-    for term, columns in enumerate(design.columns() if factors else ()):
-        own = [factors.get(column, 1.0) for column in columns]
-        of_terms[term] = prod(own if term < straight else filter(None, own))
-    return Steering(of_terms, np.zeros(design.size))
 
 
 def _with_free_terms(

@@ -1,6 +1,7 @@
 """Learning means, fill values, clip limits and levels from the training rows."""
 
 from collections import Counter
+from collections.abc import Collection
 from functools import partial, reduce
 from typing import NamedTuple
 
@@ -54,15 +55,22 @@ def fit_scaler(run: Run) -> None:
 
 
 def learn_preprocessor(
-    table: Table, split: Split, settings: TransformSettings, earlier: Encoding | None = None
+    table: Table,
+    split: Split,
+    settings: TransformSettings,
+    earlier: Encoding | None = None,
+    one_way: Collection[str] = (),
 ) -> tuple[Preprocessor, Sample]:
-    """Return what the training rows show, and a sample. An `earlier` encoding's parts are kept."""
+    """Return what the training rows show, and a sample. An `earlier` encoding's parts are kept.
+
+    A date in `one_way` gets no calendar parts, since its effect may only rise or only fall.
+    """
     roles, kinds, features = table.schema.roles, table.schema.kinds, split.row_counts.features
     inputs = table.schema.numeric_inputs(features)
     levelled = set(features) - set(inputs)
     dates = [name for name in inputs if kinds[name] == "date"]
     sources = [(name, "") for name in features if name in levelled]
-    sources += [(name, part) for name in dates for part in CALENDAR]
+    sources += [(name, part) for name in dates if name not in one_way for part in CALENDAR]
     is_polynomial = settings.degrees != "auto"
     degrees = (1,) if settings.degrees == "auto" else settings.degrees
     codes = split.row_counts.outlier_rule.codes

@@ -9,16 +9,17 @@ from ridgeway.model.schema import Family
 from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.candidate import Candidate
 from ridgeway.numerics.folds import AnyFolds
+from ridgeway.numerics.lasso import zeroing_alpha
 from ridgeway.numerics.problem import CoefPath, Problem
 from ridgeway.numerics.selection import pick_simplest
 from ridgeway.numerics.solvers import sparse_solutions, stalls_expected
-from ridgeway.numerics.sweep import AUTO_COUNT, Sweep, sweep
+from ridgeway.numerics.sweep import AUTO_COUNT, Sweep, relaxed, sweep
 from ridgeway.settings.automatic import listed_alphas
 from ridgeway.settings.sections import LassoSettings, RidgeSettings, SelectSettings
 from ridgeway.settings.values import Grid
-from ridgeway.steps.helpers.choice import choose
+from ridgeway.steps.helpers.family_fit import fit_family
 from ridgeway.steps.helpers.metrics import lasso_metrics
-from ridgeway.steps.helpers.refit import inputs_of, refit_model
+from ridgeway.steps.helpers.refit import inputs_of
 from ridgeway.steps.helpers.results import Inputs, Refits
 from ridgeway.steps.helpers.run import Run
 from ridgeway.steps.ridge_sweep import sweep_ridge
@@ -26,6 +27,8 @@ from ridgeway.steps.test_eval import score_on_test_rows
 
 # Effects have learned their penalties, and n × alpha near 1 takes them as they are.
 _FOR_EFFECTS = 2.0 ** np.arange(-2, 4)
+# A relaxed fit undoes the shrinking, so it can afford a penalty that keeps fewer terms.
+_FOR_RELAXED_EFFECTS = 2.0 ** np.arange(-2, 8)
 
 
 def lasso(run: Run) -> None:
@@ -53,15 +56,13 @@ def select_lasso(
     refits = Refits({}, {})
     for family, own_ratios in families.items():
         solutions = dict(
-            sweep_lasso(inputs.folds, candidate, ratio, settings.alphas)
+            sweep_lasso(inputs.folds, candidate, ratio, settings.alphas, relax=settings.relax)
             for candidate in candidates
             for ratio in own_ratios
         )
         if solutions:
             sweeps += solutions
-            choice, won, index = choose(family, list(solutions), inputs.effects.fold_seeds, select)
-            near = partial(solutions[won], index=index)
-            refits.add(*refit_model(inputs, choice, near, refit=select.refit))
+            refits.add(*fit_family(family, solutions, inputs, select))
     return sweeps, refits
 
 
@@ -72,21 +73,23 @@ def _favoured(folds: AnyFolds, candidates: Sequence[Candidate]) -> list[Candidat
 
 
 def sweep_lasso(
-    folds: AnyFolds, candidate: Candidate, l1_ratio: float, grid: Grid
+    folds: AnyFolds, candidate: Candidate, l1_ratio: float, grid: Grid, *, relax: bool = False
 ) -> tuple[Sweep, Callable[..., CoefPath]]:
     """Return the sweep over the user's grid or an automatic one, and its solutions."""
     given = listed_alphas(grid)
-    alphas = _automatic_alphas(folds, candidate, l1_ratio) if given is None else given
-    solve = partial(sparse_solutions, l1_ratio)
-    return sweep(folds, candidate, l1_ratio, alphas, solve, widen=given is None)
+    alphas = _automatic_alphas(folds, candidate, l1_ratio, relax) if given is None else given
+    # Relaxing needs to know which terms are zero, and with effects a quick sweep does not.
+    solve = partial(sparse_solutions, l1_ratio, exact=relax and candidate.shape != "polynomial")
+    swept, solution = sweep(folds, candidate, l1_ratio, alphas, solve, widen=given is None)
+    return relaxed(folds, swept, solution) if relax else swept, solution
 
 
-def _automatic_alphas(folds: AnyFolds, candidate: Candidate, l1_ratio: float) -> Vector:
+def _automatic_alphas(
+    folds: AnyFolds, candidate: Candidate, l1_ratio: float, relax: bool
+) -> Vector:
     problem = folds.training.problem(candidate)
     if not isinstance(problem, Problem):
-        return _FOR_EFFECTS / problem.weight
-    from ridgeway.numerics.lasso import zeroing_alpha
-
+        return (_FOR_RELAXED_EFFECTS if relax else _FOR_EFFECTS) / problem.weight
     is_wide = problem.terms > max(problem.weight, len(problem.y) + 1)
     # A hair above the exact value, so that rounding cannot leave a term in.
     top = zeroing_alpha(problem, l1_ratio) * (1 + 1e-10) or 1.0

@@ -10,6 +10,7 @@ from ridgeway.numerics.solvers import ridge_solutions
 from ridgeway.numerics.sweep import AUTO_COUNT, Sweep, sweep
 from ridgeway.settings.automatic import listed_alphas
 from ridgeway.settings.sections import RidgeSettings
+from ridgeway.steps.helpers.column_limit import limited_folds
 from ridgeway.steps.helpers.metrics import sweep_metrics
 from ridgeway.steps.helpers.run import Run
 
@@ -22,7 +23,7 @@ _FOR_EFFECTS = 2.0 ** np.arange(-3, 4.1, 0.5)
 def ridge_sweep(run: Run) -> None:
     """Set `run.ridge_sweeps`."""
     candidates = run.effects.candidates(run.preprocessor)
-    run.ridge_sweeps = sweep_ridge(run.folds, candidates, run.settings.ridge)
+    run.ridge_sweeps = sweep_ridge(limited_folds(run), candidates, run.settings.ridge)
     run.metrics["ridge_sweep"] = sweep_metrics(run.ridge_sweeps, run.effects.target_scale)
 
 

@@ -6,7 +6,8 @@ from ridgeway.numerics.problem import Fit
 from ridgeway.numerics.solvers import exact_solution
 from ridgeway.numerics.sweep import Sweep
 from ridgeway.settings.sections import SelectSettings
-from ridgeway.steps.helpers.choice import Choice, choose
+from ridgeway.steps.helpers.choice import Choice
+from ridgeway.steps.helpers.family_fit import fit_family
 from ridgeway.steps.helpers.metrics import select_metrics
 from ridgeway.steps.helpers.refit import inputs_of, refit_model
 from ridgeway.steps.helpers.results import Inputs, Refits
@@ -23,13 +24,13 @@ def select(run: Run) -> None:
 
 def select_ridge(inputs: Inputs, sweeps: list[Sweep], settings: SelectSettings) -> Refits:
     """Return the chosen ridge, and least squares: at its degree, or on the straight terms."""
-    ridge, _, _ = choose("ridge", sweeps, inputs.effects.fold_seeds, settings)
-    plain = ridge.candidate
+    ridge = fit_family("ridge", dict.fromkeys(sweeps), inputs, settings)
+    plain = ridge[0].candidate
     if plain.shape != "polynomial":
         plain = plain._replace(shape="straight", is_baseline=True)
     refits = Refits({}, {})
-    for choice in (Choice("linear", plain, 0.0, 0.0), ridge):
-        refits.add(*refit_model(inputs, choice, refit=settings.refit))
+    refits.add(*refit_model(inputs, Choice("linear", plain, 0.0, 0.0), refit=settings.refit))
+    refits.add(*ridge)
     return refits
 
 

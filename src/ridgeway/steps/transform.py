@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from ridgeway.model.design import Design
 from ridgeway.model.encode import encode
 from ridgeway.model.encoding import Encoding, Rows
 from ridgeway.model.summariser import Summariser, seen_from
@@ -24,6 +25,7 @@ from ridgeway.steps.helpers.placement import outcome_columns, target_and_weights
 from ridgeway.steps.helpers.results import Effects, Preprocessor
 from ridgeway.steps.helpers.row_records import NO_FOLD, RowRole, Split
 from ridgeway.steps.helpers.run import Run
+from ridgeway.steps.helpers.steering import steering_of
 from ridgeway.table.partitions import Table
 from ridgeway.table.schema import ColumnRoles
 
@@ -87,15 +89,18 @@ def summarise_folds(
 
 def _basis(preprocessor: Preprocessor, effects: Effects) -> Basis:
     encoding, degree = preprocessor.encoding, max(preprocessor.degrees)
-    sources = [*encoding.inputs, *encoding.indicator_columns]
+    factors = signs = ()
+    if effects.penalty_factors or effects.signs:
+        design = Design(encoding, degree, encoding.fill, preprocessor.deviation, effects.terms)
+        steering = steering_of(design, effects)
+        factors, signs = tuple(steering.factors.tolist()), tuple(steering.signs.tolist())
     return Basis(
         inputs=len(encoding.inputs),
         degree=degree,
         indicators=len(encoding.indicator_columns),
         carries_unclipped=1 in preprocessor.degrees and encoding.clip_limits(degree) is not None,
-        unpenalized=tuple(
-            i for i, name in enumerate(sources) if effects.penalty_factors.get(name) == 0
-        ),
+        factors=factors,
+        signs=signs,
         time=preprocessor.time_input,
     )
 

@@ -104,6 +104,7 @@ def best_metrics(
         "family": best,
         "alpha": chosen.alpha,
         "l1_ratio": chosen.l1_ratio,
+        **_blend(chosen),
         **_terms(chosen.candidate),
         "validation": _validation(chosen.score),
         "test": scores_on_test_rows(tests[best]),
@@ -170,9 +171,14 @@ def _terms(candidate: Candidate) -> Metrics:
     return {"degree": candidate.degree, **shape}
 
 
+def _blend(validation: Validation) -> Metrics:
+    return {} if validation.blend is None else {"blend": validation.blend}
+
+
 def _choice(validation: Validation) -> Metrics:
     return {
         "alpha": validation.alpha,
+        **_blend(validation),
         **_terms(validation.candidate),
         "terms": len(validation.kept),
         "validation": _validation(validation.score),

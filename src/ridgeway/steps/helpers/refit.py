@@ -11,6 +11,7 @@ from ridgeway.model.evaluate import Evaluator
 from ridgeway.model.expression import Expression
 from ridgeway.model.fitted import Model
 from ridgeway.model.intervals import calibrate
+from ridgeway.model.narrow import Narrowing, columns_read
 from ridgeway.model.schema import FORMAT, Limits
 from ridgeway.model.summariser import seen_from
 from ridgeway.numerics.arrays import Indices, Vector
@@ -24,6 +25,7 @@ from ridgeway.numerics.selection import Score, finite_errors
 from ridgeway.numerics.solvers import exact_solution, ridge_solutions
 from ridgeway.numerics.target_scale import equation_bounds, from_scale, to_scale
 from ridgeway.steps.helpers.choice import Choice
+from ridgeway.steps.helpers.column_limit import limited_folds
 from ridgeway.steps.helpers.held_out import (
     FoldFit,
     back_in_units,
@@ -41,7 +43,7 @@ _EXACT_R2 = 0.9999
 
 def inputs_of(run: Run) -> Inputs:
     """Return what the scored models are fitted from."""
-    return Inputs(run.folds, run.preprocessor, run.effects, run.sample)
+    return Inputs(limited_folds(run), run.preprocessor, run.effects, run.sample)
 
 
 def refit_model(
@@ -57,11 +59,11 @@ def refit_model(
     def work(position: int, cv_split: AnySplit) -> FoldFit:
         start = near(position) if near else None
         problem = cv_split.problem(candidate)
-        if position and candidate.shape != "polynomial":
+        if position and candidate.shape != "polynomial" and choice.blend in (None, 1):
             # A fold's fit only predicts, so the accuracy of a sweep will do.
             path = start or ridge_solutions(problem, np.array([choice.alpha]))
         else:
-            path = exact_solution(problem, choice.alpha, choice.l1_ratio, start)
+            path = exact_solution(problem, choice.alpha, choice.l1_ratio, start, choice.blend)
         return _fold_fit(inputs, candidate, cv_split, path)
 
     final_set = folds.everything if refit else folds.training
@@ -93,9 +95,10 @@ def refit_model(
         inputs, choice, final_set, final.fit, final.smearing or smearing, floor, widths
     )
     blocks, actual, weights = sample.blocks[held.positions], held.actual, held.weights
-    by_row = calibrate(
-        model.encoding, held.rows, held.values[0], residuals[0], weights, blocks, scale
-    )
+    rows = held.rows
+    if folds.is_narrowed:  # The intervals keep to the limit on columns too.
+        rows = Narrowing(model.encoding, columns_read(model)).blanked(rows)
+    by_row = calibrate(model.encoding, rows, held.values[0], residuals[0], weights, blocks, scale)
     model = replace(model, row_intervals=by_row)
     with np.errstate(over="ignore"):
         squares = weights * ((actual - predicted) ** 2).mean(axis=0)
@@ -121,6 +124,7 @@ def refit_model(
         positions=tuple(held.positions.tolist()),
         predicted=predicted[0],
         target_range=preprocessor.target_range,
+        blend=choice.blend,
     )
     is_fitted = ~sample.is_outlier if refit else sample.is_training
     model = with_track_record(model, preprocessor.training_table, "validation", validation.held_out)
@@ -177,6 +181,7 @@ def model_of(
         limits=replace(limits, floor=floor, floor_follows_trend=follows),
         interval_widths=interval_widths,
         reading=preprocessor.reading,
+        blend=choice.blend,
     )
 
 

@@ -48,6 +48,43 @@ def listed_interactions(
     return tuple(sorted(found))
 
 
+def listed_signs(settings: EffectSettings, encoding: Encoding, degree: int) -> dict[str, int]:
+    """Return 1 for each input whose effect may only rise, and -1 for each that may only fall."""
+    signs: dict[str, int] = {}
+    for key, names, sign in (
+        ("effects.increasing", settings.increasing, 1),
+        ("effects.decreasing", settings.decreasing, -1),
+    ):
+        for name in (feature_named(own, key, encoding) for own in names):
+            _check_has_direction(name, key, encoding, degree)
+            if signs.setdefault(name, sign) != sign:
+                raise UserError(
+                    f"effects.increasing and effects.decreasing both list {quoted(name)}.\n"
+                    "Take it off one of them."
+                )
+    return signs
+
+
+def _check_has_direction(name: str, key: str, encoding: Encoding, degree: int) -> None:
+    if name not in encoding.inputs:
+        raise UserError(
+            f"{key} lists {quoted(name)}, which has levels, and they have no order.\n"
+            "Take it off that list. If it is a quantity, list it in data.numeric and not in "
+            "data.categorical."
+        )
+    if parts := [kind.part for kind in encoding.categories if kind.column == name]:
+        raise UserError(
+            f"{key} lists {quoted(name)}, a date whose {' and '.join(parts)} effects go up and "
+            "down.\nTake it off that list, or give the time as a plain number, such as days "
+            "since the start."
+        )
+    if degree > 1:
+        raise UserError(
+            f"{key} lists {quoted(name)}, but a polynomial of degree {degree} can turn back.\n"
+            f"Set transform.degrees to auto or [1], or {key} to []."
+        )
+
+
 def feature_named(name: str, key: str, encoding: Encoding) -> str:
     """Return the feature that a name under this key of params.yaml stands for."""
     return find(name, encoding.columns, f"The model (see {key})", _REMEDY)

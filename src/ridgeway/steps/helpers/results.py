@@ -74,6 +74,8 @@ class Effects:
     penalty_factors: dict[str, float]
     terms: EffectTerms = field(default_factory=EffectTerms)
     priors: Priors | None = None
+    # 1 for each input whose effect may only rise, and -1 if it may only fall.
+    signs: dict[str, int] = field(default_factory=dict)
 
     def candidates(self, preprocessor: Preprocessor) -> list[Candidate]:
         """Return the sets of terms to choose among, the simplest first."""
@@ -144,6 +146,11 @@ class Validation:
     positions: tuple[int, ...]
     predicted: Vector
     target_range: tuple[float, float]
+    # With `lasso.relax`, the penalised fit's share of the blend.
+    blend: float | None = None
+    # With `select.rule: one_se`: the effective degrees of freedom, and the best alpha's score.
+    freedom: float = 0.0
+    best_score: Score | None = None
 
     @property
     def candidate(self) -> Candidate:
