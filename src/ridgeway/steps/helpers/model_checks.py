@@ -85,8 +85,9 @@ def _failed_test(
             f"{quoted(model.target)}, or the test rows differ from the training rows.",
         )
     expected = rmse_of(chosen.held_out)
-    # A few test rows can be this much worse by luck, and an exact fit by rounding.
-    is_clear = scores.get("rmse_low", 0) > expected + 1e-8 * test.errors.target_size
+    # Either score can be this far out by luck, and an exact fit's by rounding.
+    chance = np.hypot(scores["rmse"] - scores.get("rmse_low", 0), 2 * chosen.score.se)
+    is_clear = scores["rmse"] - expected > chance + 1e-8 * test.errors.target_size
     if is_clear and scores["rmse"] > _MUCH_WORSE * expected:
         yield Finding(
             "test_worse_than_validation",
