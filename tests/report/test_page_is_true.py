@@ -156,7 +156,7 @@ def test_a_gap_and_the_levels_have_their_predictions(case):
         assert numbers(prediction)[0] == pytest.approx(case.mean_if(town=name), abs=0.3)
     bay, ash, cove = (numbers(dot.attributes["style"])[0] for dot in town.all(".dot"))
     assert bay > ash > cove
-    assert re.search(r"from .* is Cove, to .* is Bay", town.one(".says").text)
+    assert re.search(r"lowest .* is Cove, and highest .* is Bay", town.one(".says").text)
 
 
 def test_an_interaction_is_drawn_as_predict_gives_it(case):

@@ -150,7 +150,7 @@ def _course(subject: Subject, variable: Variable) -> str:
             subject, variable, points, line, "The" if is_whole else "For most rows, the"
         )
     text = (
-        f"As it goes from {variable.text(first)} to {variable.text(last)}, the prediction "
+        f"As {variable.name} goes from {variable.text(first)} to {variable.text(last)}, the prediction "
         f"{'rises' if change > 0 else 'falls'} from {start} to {end}"
     )
     chord = line[0] + change * (points - first) / (last - first)
@@ -171,8 +171,8 @@ def _extremes(
         return "Averaged over the rows, it hardly moves the prediction."
     at_low, at_high = variable.text(points[line.argmin()]), variable.text(points[line.argmax()])
     return (
-        f"{start} prediction ranges from {low}, when this is {at_low}, "
-        f"to {high}, when it is {at_high}."
+        f"{start} prediction is lowest ({low}) when {variable.name} is {at_low}, "
+        f"and highest ({high}) when it is {at_high}."
     )
 
 

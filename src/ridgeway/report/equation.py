@@ -7,6 +7,7 @@ import numpy as np
 from ridgeway.model.fitted import Model
 from ridgeway.model.terms.curve import Curve
 from ridgeway.model.terms.interaction import Interaction
+from ridgeway.model.terms.levels import Levels
 from ridgeway.model.terms.products import Products
 from ridgeway.numerics.arrays import Vector
 from ridgeway.steps.helpers.results import Validation
@@ -60,6 +61,7 @@ def effect_lines(model: Model, influence: Vector) -> list[EffectLine]:
             continue
         columns = dict.fromkeys(name for own in block.columns(model.encoding) for name in own)
         name = " × ".join(columns) if isinstance(block, Interaction) else ", ".join(columns)
+        name = block.category.name if isinstance(block, Levels) else name
         kinds = {Curve: "curve", Interaction: "interaction", Products: "products of pairs"}
         kind = kinds.get(type(block), type(block).__name__.lower())
         kind = "straight lines" if block is design.blocks[0] else kind
