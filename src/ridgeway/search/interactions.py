@@ -43,6 +43,8 @@ class Screen:
                 self._roughness.append(axis.roughness[kept])
             if room <= 0:
                 break
+        # Among more pairs, some gain more by chance.
+        self._least_gain = max(2.0, 0.4 + np.log(len(self._chosen) or 1))
         self._picked: dict[tuple[int, ...], float] = {}
 
     def pick(self, most_terms: int) -> list[Effect]:
@@ -57,7 +59,7 @@ class Screen:
         present = {own.variables: own for own in self._fit.effects if own.kind == "pair"}
         largest = sorted(present, key=lambda key: -present[key].terms.size)[: K["refine"]]
         for key in largest:
-            if (gain := self._further_gain(present[key], *errors)) > K["gain"]:
+            if (gain := self._further_gain(present[key], *errors)) > self._least_gain:
                 found[key] = gain
         ranked = sorted(found, key=lambda key: -found[key])[: max(most_terms // K["least"], 1)]
         total, effects = sum(found[key] ** K["share"] for key in ranked), []
@@ -102,7 +104,7 @@ class Screen:
         found: dict[tuple[int, ...], float] = {}
         for heads, blocks in sides:
             gain = gains(blocks, singles, residuals, noise)
-            for row, column in np.argwhere(gain > K["gain"]):
+            for row, column in np.argwhere(gain > self._least_gain):
                 key = tuple(sorted({*heads[row], self._chosen[column]}))
                 if len(key) > len(heads[row]) and key not in self._picked:
                     found.setdefault(key, float(gain[row, column]))

@@ -155,7 +155,7 @@ def _find_interactions(scope: Scope, fit: WorkingFit) -> None:
 
 def _interaction_budget(scope: Scope, rows: int) -> int:
     # Every term is also summed at each of the many levels.
-    return int(min(K["budget"], K["per"] * rows, 2e6 / (1 + scope.straight.level_count)))
+    return int(min(K["budget"], rows, 250 + rows / 4, 2e6 / (1 + scope.straight.level_count)))
 
 
 def _grow(scope: Scope, fit: WorkingFit, effects: list[Effect], factorisations: int) -> None:
