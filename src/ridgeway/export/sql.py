@@ -77,8 +77,8 @@ class _Renderer:
         ]
         if not self._extremes and len(value) > _LONG and len(limits) == 2 and low < high:
             # This writes the value twice, where comparing it with each limit would take three.
-            side = f"SIGN(FLOOR(({value} - {literal(low)}) / {literal(high - low)}))"
-            return case([("-1", literal(low)), ("1", literal(high))], value, side)
+            beyond = f"SIGN(FLOOR(({value} - {literal(low)}) / {literal(high - low)}))"
+            return case([("-1", literal(low)), ("1", literal(high))], value, beyond)
         if not self._extremes:
             return case([(f"{value} {'<>'[side]} {own}", own) for side, own in limits], value)
         for side, own in limits:
