@@ -41,6 +41,8 @@ class Posterior:
     intercept: float
     # Each term's centred sum of squares.
     squares: Vector
+    # The log likelihood of the target under the variances of that fit, up to a constant.
+    evidence: float
 
 
 def learn_variances(
@@ -66,7 +68,9 @@ def learn_variances(
         noise = max(errors / max(rows - 1 - freedom.sum(), 0.1 * rows), least_noise)
         variances = _updated(variances, coef, freedom, float(noise))
     intercept = mean - coef @ summary.sums(0)[1] / rows
-    return Posterior(variances, coef, float(intercept), summary.squares())
+    unexplained = max(total - coef @ products, least_noise)
+    evidence = -(system.inverse.log_volume() + (rows - 1) * np.log(unexplained)) / 2
+    return Posterior(variances, coef, float(intercept), summary.squares(), float(evidence))
 
 
 def _updated(variances: Variances, coef: Vector, freedom: Vector, noise: float) -> Variances:

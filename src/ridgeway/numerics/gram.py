@@ -23,6 +23,9 @@ class Inverse(Protocol):
     def diagonal(self) -> Vector:
         """Return its diagonal."""
 
+    def log_volume(self) -> float:
+        """Return the log determinant of G + diag(shift)."""
+
 
 class Gram(Protocol):
     """What the solvers need of G."""
@@ -124,6 +127,9 @@ class DenseInverse:
                 root[own, columns] = strip[:, start:] @ root[start : own.start, columns]
         return np.asarray(np.einsum("ij,ij->j", root, root))
 
+    def log_volume(self) -> float:
+        return 2 * float(np.log(np.diag(self._lower)).sum())
+
 
 class RowGram:
     """G as X X', for X of shape (terms, rows) with fewer rows. Its inverse costs terms × rows²."""
@@ -158,6 +164,7 @@ class _RowInverse:
         self._scale = shift**-0.5
         block = block * self._scale[:, None]
         kernel = DenseGram(block.T @ block).inverse(np.ones(block.shape[1]))
+        self._log_volume = kernel.log_volume() + float(np.log(shift).sum())
         self._whitened = kernel.whitened(block)
 
     def times(self, vectors: Matrix) -> Matrix:
@@ -166,6 +173,9 @@ class _RowInverse:
 
     def diagonal(self) -> Vector:
         return (1 - norms(self._whitened) ** 2) * self._scale**2
+
+    def log_volume(self) -> float:
+        return self._log_volume
 
 
 def is_wide(terms: int, rows: int) -> bool:

@@ -115,7 +115,7 @@ class _LevelInverse:
     """
 
     def __init__(self, gram: LevelGram, shift: Vector) -> None:
-        count = len(gram.levels)
+        count, self._weight = len(gram.levels), gram.dense[0, 0]
         self._first = int(np.searchsorted(gram.levels, gram.sums.sizes[0]))
         self.is_exact = self._first == count
         self._pivots = gram.side[:, 0] * gram.scale + shift[:count]
@@ -138,3 +138,6 @@ class _LevelInverse:
         levels = 1 / self._pivots
         levels[: self._first] += (self._schur.whitened(self._slopes) ** 2).sum(axis=1)
         return np.append(levels, self._schur.diagonal()[1:])
+
+    def log_volume(self) -> float:
+        return float(np.log(self._pivots).sum() - np.log(self._weight)) + self._schur.log_volume()

@@ -11,9 +11,11 @@ from ridgeway.model.terms.interaction import Interaction
 from ridgeway.model.terms.products import Products
 from ridgeway.numerics.arrays import Mask, Matrix
 from ridgeway.runtime.records import record
-from ridgeway.search.knobs import K
 from ridgeway.search.monotone import monotone_curve, monotone_interaction
 from ridgeway.search.variables import Variables
+
+# The grid of products has this many cells for each term and input, and the roughest are left out.
+_SPARE_CELLS = 2
 
 
 @record
@@ -43,7 +45,7 @@ def curve(variables: Variables, variable: int, most_terms: int) -> Effect:
     axis = variables.curve_axis(variable)
     roughness = axis.roughness[:most_terms]
     terms = Curve((axis,), tuple(range(len(roughness))))
-    return Effect((variable,), terms, np.array([roughness ** -K["cs"], roughness ** -K["cr"]]))
+    return Effect((variable,), terms, np.array([roughness**-4, roughness**-1.5]))
 
 
 def weak_products(variables: Variables, chosen: list[int]) -> Effect:
@@ -60,15 +62,14 @@ def interaction(variables: Variables, chosen: tuple[int, ...], most_terms: int) 
     sizes = [variables.functions(variable) for variable in chosen]
     # A level's terms are all equally smooth, so a category gives way later than an input.
     worth = [1 if variables.is_numeric(variable) else 3 for variable in chosen]
-    while prod(sizes) > most_terms * K["cross"] ** worth.count(1):
-        sizes[
-            max(range(len(sizes)), key=lambda side: (sizes[side] > 1) * sizes[side] / worth[side])
-        ] -= 1
+    while prod(sizes) > most_terms * _SPARE_CELLS ** worth.count(1):
+        excess = [(size > 1) * size / own for size, own in zip(sizes, worth, strict=True)]
+        sizes[excess.index(max(excess))] -= 1
     axes = tuple(map(variables.axis, chosen, sizes))
     roughness, rarity = np.ones(1), np.ones(1)
     for axis in axes:
         roughness = np.outer(roughness, axis.roughness).ravel()
         rarity = np.outer(rarity, axis.roughness**2 if axis.is_numeric else 1 / axis.centre).ravel()
     cells = np.sort(np.argsort(rarity.astype(np.float32), kind="stable")[:most_terms])
-    shapes = np.array([roughness[cells] ** -K["is"], roughness[cells] ** -K["ir"]])
+    shapes = np.array([roughness[cells] ** -3, roughness[cells] ** -1.25])
     return Effect(chosen, Interaction(axes, tuple(cells.tolist())), shapes)

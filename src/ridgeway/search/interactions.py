@@ -8,11 +8,16 @@ from ridgeway.model.terms.interaction import Interaction
 from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.screening import Blocks, blocks_of, further_gain, gains, orthogonal
 from ridgeway.search.effects import Effect, interaction
-from ridgeway.search.knobs import K
 from ridgeway.search.working_fit import WorkingFit
 
 # How many functions of an input and of a category are screened: for pairs, and for triples.
 _OF_INPUT, _OF_CATEGORY, _OF_PAIR = 8, 24, 4
+# How many of the best pairs are tried with a third variable, and with finer knots.
+_MOST_IN_TRIPLES, _MOST_REFINED = 6, 8
+# A round takes no more interactions than can have this many terms on average.
+_TERMS_EACH = 24
+# How much of a row's error variance is judged by its own error, and not by the average.
+_OWN_SHARE = 0.7
 # Screening costs rows × functions². The least influential variables sit out to keep it to this.
 _MOST_WORK, _MOST_FUNCTIONS = 3e9, 400
 
@@ -44,7 +49,7 @@ class Screen:
             if room <= 0:
                 break
         # Among more pairs, some gain more by chance.
-        self._least_gain = max(2.0, 0.4 + np.log(len(self._chosen) or 1))
+        self.least_gain = max(2.0, 0.4 + np.log(len(self._chosen) or 1))
         self._picked: dict[tuple[int, ...], float] = {}
 
     def pick(self, most_terms: int) -> list[Effect]:
@@ -57,28 +62,28 @@ class Screen:
         errors = self._errors()
         found = self._gains(*errors)
         present = {own.variables: own for own in self._fit.effects if own.kind == "pair"}
-        largest = sorted(present, key=lambda key: -present[key].terms.size)[: K["refine"]]
+        largest = sorted(present, key=lambda key: -present[key].terms.size)[:_MOST_REFINED]
         for key in largest:
-            if (gain := self._further_gain(present[key], *errors)) > self._least_gain:
+            if (gain := self._further_gain(present[key], *errors)) > self.least_gain:
                 found[key] = gain
-        ranked = sorted(found, key=lambda key: -found[key])[: max(most_terms // K["least"], 1)]
-        total, effects = sum(found[key] ** K["share"] for key in ranked), []
+        ranked = sorted(found, key=lambda key: -found[key])[: max(most_terms // _TERMS_EACH, 1)]
+        total, effects = sum(found[key] ** 0.5 for key in ranked), []
         for key in ranked:
-            share = min(most_terms * found[key] ** K["share"] / total, 16 + K["cap"] * found[key])
+            share = min(most_terms * found[key] ** 0.5 / total, 16 + 8 * found[key])
             before = present[key].terms.size if key in present else 0
             effects.append(interaction(self._fit.variables, key, before + max(int(share), 4)))
             most_terms -= effects[-1].terms.size - before
-            total = max(total - found[key] ** K["share"], 1e-9)
+            total = max(total - found[key] ** 0.5, 1e-9)
             self._picked.setdefault(key, found[key])
         return effects
 
     def _errors(self) -> tuple[Vector, Vector]:
         fit = self._fit
         residuals = fit.weights * fit.residuals()
-        # No row counts as much quieter than the average: a close fit there may be luck.
         average = max(float(residuals @ residuals) / len(residuals), 1e-300)
+        # An all but exact fit leaves only rounding, which must not pass for a pattern.
         least = fit.variances.noise * fit.weights.mean()
-        noise = (K["robust"] * residuals**2 + (1 - K["robust"]) * average) * max(1, least / average)
+        noise = (_OWN_SHARE * residuals**2 + (1 - _OWN_SHARE) * average) * max(1, least / average)
         return residuals, noise
 
     def _further_gain(self, effect: Effect, residuals: Vector, noise: Vector) -> float:
@@ -97,14 +102,14 @@ class Screen:
     def _gains(self, residuals: Vector, noise: Vector) -> dict[tuple[int, ...], float]:
         singles = blocks_of(self._values, self._roughness)
         pairs: list[tuple[int, ...]] = [key for key in self._picked if len(key) == 2]
-        pairs = sorted(pairs, key=lambda key: -self._picked[key])[: K["heads"]]
+        pairs = sorted(pairs, key=lambda key: -self._picked[key])[:_MOST_IN_TRIPLES]
         alone: list[tuple[int, ...]] = [(variable,) for variable in self._chosen]
         sides = [(alone, singles)]
         sides += [(pairs, self._products(pairs))] if pairs else []
         found: dict[tuple[int, ...], float] = {}
         for heads, blocks in sides:
             gain = gains(blocks, singles, residuals, noise)
-            for row, column in np.argwhere(gain > self._least_gain):
+            for row, column in np.argwhere(gain > self.least_gain):
                 key = tuple(sorted({*heads[row], self._chosen[column]}))
                 if len(key) > len(heads[row]) and key not in self._picked:
                     found.setdefault(key, float(gain[row, column]))

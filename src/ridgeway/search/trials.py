@@ -29,6 +29,9 @@ from ridgeway.search.search import (
 
 # Another scale must cut the squared error by this factor: the user's own is easier to read.
 _MARGIN = 1.01
+# The gain in held-out log likelihood that noise reaches about one time in a hundred. On fewer rows
+# than these it would take too large a share of the variance to pass, and so no more is asked.
+_LUCK, _FEW_ROWS = 3.0, 60
 _TERMS_OF_A_ROUGH_CURVE = 8
 
 
@@ -124,12 +127,14 @@ def search_each(
 
 
 def search_along_time(
-    scope: Scope, examples: Examples, holdouts: Sequence[Holdout], time: int
+    scope: Scope, examples: Examples, holdouts: Sequence[Holdout], time: int | None
 ) -> tuple[Scope, list[dict[Shape, Learned]]]:
     """Search with a curve or interactions in time only if they win on the later rows.
 
     Otherwise they would take part of the trend, and hold it at the last date.
     """
+    if time is None:
+        return scope, search_each(scope, examples, holdouts)
     barred = frozenset({time})
     if scope.curves is None:
         additive = replace(scope, interactions=())
@@ -159,6 +164,29 @@ def allow_for_groups(
         return scope
     grouped = replace(scope, redundancy=redundancy)
     return grouped if _wins(grouped, scope, examples, holdouts, None) else scope
+
+
+def finds_nothing(
+    scope: Scope,
+    examples: Examples,
+    holdouts: Sequence[Holdout],
+    searches: Sequence[dict[Shape, Learned]],
+    time: int | None,
+) -> bool:
+    """Tell whether no shape predicts the held-out rows better than their mean does, but by luck."""
+    target, weights = examples.target, examples.weights
+    of_mean = sum(
+        (target[held] - np.average(target[training], weights=weights[training])) ** 2
+        @ weights[held]
+        for training, held in holdouts
+    )
+    rows = sum(len(own.held) for own in holdouts) / scope.redundancy
+    for count in range(1, 1 + max(map(len, searches))):
+        simpler = [dict([*found.items()][:count]) for found in searches]
+        error = _held_error(scope, examples, holdouts, simpler, time)
+        if error < of_mean * np.exp(-2 * _LUCK / max(rows, _FEW_ROWS)):
+            return False
+    return True
 
 
 def _wins(

@@ -8,9 +8,8 @@ from ridgeway.model.encoding import Encoding, Rows
 from ridgeway.model.evaluate import Evaluator
 from ridgeway.model.terms.axis import Axis
 from ridgeway.numerics.arrays import Vector
-from ridgeway.search.knobs import K
 
-_MOST_FUNCTIONS = 32
+_MOST_FUNCTIONS, _MOST_LEVELS = 48, 32
 # An interaction's outer knots lie this share of a knot's spacing inside the range, so that no
 # corner of its table rests on a single row.
 _EDGE = 0.1
@@ -30,7 +29,7 @@ class Variables:
         self.encoding, self.inputs = encoding, len(encoding.inputs)
         self.count = self.inputs + len(encoding.categories)
         self._rows, self._shares = Evaluator(encoding, rows), weights / weights.sum()
-        self._curve_knots = int(np.clip(K["kc"] * len(rows) ** 0.5, 8, K["kn"]))
+        self._curve_knots = int(np.clip(0.6 * len(rows) ** 0.5, 8, _MOST_FUNCTIONS))
         self._ranks: dict[int, tuple[Vector, Vector]] = {}
         self._axes: dict[tuple[int, int, float], Axis] = {}
 
@@ -51,9 +50,9 @@ class Variables:
     def functions(self, variable: int) -> int:
         """Return the most functions that it can give an interaction: 0 if it never varies."""
         if self.is_numeric(variable):
-            return int(np.clip(len(self._ranked(variable)[0]) - 1, 0, K["mf"]))
+            return int(np.clip(len(self._ranked(variable)[0]) - 1, 0, _MOST_FUNCTIONS))
         levels = len(self.encoding.categories[variable - self.inputs].levels)
-        return min(levels if levels > 2 else levels - 1, _MOST_FUNCTIONS)
+        return min(levels if levels > 2 else levels - 1, _MOST_LEVELS)
 
     def curve_axis(self, variable: int) -> Axis:
         """Return an input's finest axis."""

@@ -126,9 +126,8 @@ class WorkingFit:
         self.variances = replace(
             old, components=old.components[:, is_kept], shapes=old.shapes[:, is_kept]
         )
-        self.posterior = Posterior(
-            self.variances, posterior.coef[is_kept], posterior.intercept, posterior.squares[is_kept]
-        )
+        coef, squares = posterior.coef[is_kept], posterior.squares[is_kept]
+        self.posterior = replace(posterior, variances=self.variances, coef=coef, squares=squares)
         head = np.ones(1 + len(self.targets), dtype=bool)
         kept = np.flatnonzero(np.append(head, is_kept[self.straight.level_count :]))
         for place in np.flatnonzero(kept != np.arange(len(kept))):

@@ -13,13 +13,13 @@ from ridgeway.numerics.folds import Scheme, held_folds
 from ridgeway.numerics.priors import Prior, Priors, Steering
 from ridgeway.numerics.target_scale import scales_for, to_scale
 from ridgeway.runtime.errors import UserError
-from ridgeway.search.knobs import K
-from ridgeway.search.search import Scope, with_effects
+from ridgeway.search.search import Scope, nothing, with_effects
 from ridgeway.search.trials import (
     Examples,
     Holdout,
     allow_for_groups,
     choose_scale,
+    finds_nothing,
     search_along_time,
     search_each,
 )
@@ -38,6 +38,10 @@ from ridgeway.steps.helpers.run import Run
 from ridgeway.steps.helpers.sample import Sample
 from ridgeway.steps.helpers.steering import steering_of
 
+# With this many rows, and so many for each variable, one search flatters scores by under 1%.
+_ROWS_FOR_ONE_SEARCH, _ROWS_PER_VARIABLE = 3_000, 150
+# Unless it explains less than this share of the variance, where 1% could be all of it.
+_CLEARLY_SOMETHING = 0.05
 # With more folds than this, neighbouring folds share a search that sees none of them.
 _MOST_SEARCHES = 10
 
@@ -95,17 +99,24 @@ def _search(
 
     everything = Holdout(np.arange(len(usable)), np.empty(0, dtype=np.intp))
     independent = min(counts.groups or np.inf, counts.rows["train"])
-    if counts.scheme == "rotating" and independent >= max(
-        K["one"], K["ratio"] * scope.variables.count
-    ):
-        # With so many rows for each column, one search flatters no fold's score.
-        holdouts, of_split = [everything], [0] * len(of_split)
-    if time is None:
-        found = search_each(scope, examples, holdouts)
+    is_long = independent >= max(_ROWS_FOR_ONE_SEARCH, _ROWS_PER_VARIABLE * scope.variables.count)
+    found = (
+        search_each(scope, examples, [everything])
+        if is_long and counts.scheme == "rotating"
+        else []
+    )
+    if found and [*found[0].values()][-1].explained > _CLEARLY_SOMETHING:
+        holdouts, of_split, is_noise = [everything], [0] * len(of_split), False
     else:
         scope, found = search_along_time(scope, examples, holdouts, time)
+        is_noise = finds_nothing(scope, examples, holdouts, found, time)
+    if is_noise:
+        scale, found = (
+            plain.target_scale,
+            [nothing(scope, to_scale(sample.target[usable], plain.target_scale))] * len(found),
+        )
     if counts.scheme == "forward":
-        found += search_each(scope, examples, [everything])
+        found += found[:1] if is_noise else search_each(scope, examples, [everything])
         holdouts.append(everything)
 
     shares = np.array([float(len(own.training)) ** 2 for own in holdouts])
