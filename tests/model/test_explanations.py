@@ -195,6 +195,22 @@ def test_the_command_and_the_frames_agree(tmp_path, monkeypatch):
     assert frame[ends].to_numpy() == pytest.approx(out[ends].to_numpy())
 
 
+def test_many_rows_give_what_each_gives_alone(tmp_path, monkeypatch):
+    """They take other paths: runs of rows on threads, and knots found by counting."""
+    model, copies = built("log"), 1500
+    monkeypatch.chdir(tmp_path)
+    save_model(model, "model.json")
+    new = NEW.assign(garden=NEW.garden.astype(str))
+    many = pd.concat([new] * copies, ignore_index=True)
+    many.to_parquet("many.parquet")
+    main(["predict", "many.parquet", "-o", "out.parquet", "--model", "model.json", "--explain"])
+    out, few = pd.read_parquet("out.parquet"), model.predict_frame(new)
+    for found in (out.prediction, model.predict(many)):
+        np.testing.assert_allclose(found, np.tile(few.prediction, copies), rtol=1e-12)
+    np.testing.assert_allclose(out.effect_zone, np.tile(model.explain(new).zone, copies), atol=1e-9)
+    assert out.note.tolist() == few.note.tolist() * copies and out[AGE].equals(many[AGE])
+
+
 def notes(case, level=0.9, **values):
     usual = TRAINING[1:2].assign(**{AREA: 100.0})
     return built(case).predict_frame(usual.assign(**values), level).note.iloc[0]

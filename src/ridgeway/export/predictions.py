@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,9 +11,12 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ridgeway.model.apply import open_for, read_for, rows_for
+from ridgeway.model.encoding import Rows
+from ridgeway.model.evaluate import spans_of
 from ridgeway.model.fitted import Model
 from ridgeway.runtime.errors import UserError, counted, quoted_list
 from ridgeway.runtime.files import replacing
+from ridgeway.runtime.parallel import thread_map
 from ridgeway.settings.data import Reading
 from ridgeway.table.inference.remarks import layout_remarks
 from ridgeway.table.names import fold
@@ -67,35 +71,42 @@ class _Writer:
 
     def restart(self) -> None:
         self._stack.close()
-        self._append: Callable[[pa.RecordBatch], None] | None = None
+        self._append: Callable[[Any], object] | None = None
         self.rows = self.noted = 0
 
     def write(self, raw: pa.RecordBatch, typed: pa.RecordBatch) -> None:
-        model, rows = self._model, rows_for(self._model.encoding, typed)
-        if rows is None:
+        if (rows := rows_for(self._model.encoding, typed)) is None:
             return
+        # Cells stay as they were, except that Parquet made from text gets real types.
+        kept = typed if self._source.has_non_data_rows and not self._separator else raw
+        runs = [(kept[span], rows[span]) for span in spans_of(len(rows))]
+        for batch, lines in thread_map(lambda run: self._rendered(*run), runs, "Predicting"):
+            self._append = self._append or self._open(batch.schema)
+            self._append(batch if lines is None else lines)
+            self.rows += len(batch)
+            notes = batch[self.added[_ADDED.index("note")]]
+            self.noted += pc.sum(pc.not_equal(notes, ""), min_count=0).as_py()
+
+    def _rendered(
+        self, kept: pa.RecordBatch, rows: Rows
+    ) -> tuple[pa.RecordBatch, pa.Buffer | None]:
+        """Return the rows with our columns added and, for a file of text, as its lines."""
+        model = self._model
         found = model.predict_intervals(rows, self._level)
-        notes = model.notes(rows, found)
-        added = [*found, notes]
+        added = [*found, model.notes(rows, found)]
         if len(self.added) > len(_ADDED):
             baseline, parts = model.explain_rows(rows)
             added += [np.full(len(rows), baseline), *parts]
-        # Cells stay as they were, except that Parquet made from text gets real types.
-        kept = typed if self._source.has_non_data_rows and not self._separator else raw
-        batch = pa.record_batch(
-            [*kept.columns, *added], names=[*self._source.own_names, *self.added]
-        )
-        self._append = self._append or self._open(batch.schema)
-        self._append(batch)
-        self.rows += len(batch)
-        self.noted += pc.sum(pc.not_equal(notes, "")).as_py()
+        names = [*self._source.own_names, *self.added]
+        batch = pa.record_batch([*kept.columns, *added], names=names)
+        return batch, _as_csv(batch, self._separator) if self._separator else None
 
-    def _open(self, schema: pa.Schema) -> Callable[[pa.RecordBatch], None]:
+    def _open(self, schema: pa.Schema) -> Callable[[Any], object]:
         file = self._stack.enter_context(pa.OSFile(str(self._path), "w"))
         if separator := self._separator:
             header = pa.record_batch([[name] for name in schema.names], names=schema.names)
             file.write(_as_csv(header, separator))
-            return lambda batch: file.write(_as_csv(batch, separator))
+            return lambda lines: file.write(lines)
         import pyarrow.parquet as pq
 
         writer = self._stack.enter_context(pq.ParquetWriter(file, schema))

@@ -79,6 +79,10 @@ class Rows:
     def take(self, positions: Indices) -> "Rows":
         return Rows(self.numbers.take(positions, axis=1), self.codes.take(positions, axis=1))
 
+    def __getitem__(self, span: slice) -> "Rows":
+        coded_gaps = {index: own[span] for index, own in self.coded_gaps.items()}
+        return Rows(self.numbers[:, span], self.codes[:, span], coded_gaps)
+
 
 @record
 class Encoding:

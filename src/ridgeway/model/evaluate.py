@@ -18,13 +18,30 @@ from ridgeway.numerics.polynomial import expand
 from ridgeway.numerics.target_scale import CEILING, from_scale
 
 _TERMS_AT_ONCE = 2**19
+_ROWS_AT_ONCE = 2**15
+_FEW_KNOTS = 128
+
+
+def spans_of(rows: int) -> list[slice]:
+    """Return runs of rows that are few enough for their arrays to stay in a processor's cache."""
+    return [slice(start, start + _ROWS_AT_ONCE) for start in range(0, rows or 1, _ROWS_AT_ONCE)]
 
 
 def place_among(knots: Vector, values: Vector) -> tuple[Indices, Vector]:
     """Return the knot below each value, and the value's share of the way to the next knot."""
-    position = np.interp(values, knots, np.arange(float(len(knots))))
-    below = np.minimum(position.astype(np.intp), len(knots) - 2)
-    return below, position - below
+    inner = knots[1:-1]
+    if len(inner) < _FEW_KNOTS and len(values) > 50 * len(inner):
+        # Comparing with every knot beats a binary search, whose branches cannot be predicted.
+        counts = np.zeros(len(values), dtype=np.uint8)
+        for knot in inner:
+            counts += (values >= knot).view(np.uint8)
+        below = counts.astype(np.intp)
+    else:
+        below = inner.searchsorted(values, side="right")
+    share = np.minimum(np.maximum(values, knots[0]), knots[-1])
+    share -= knots.take(below)
+    share /= (knots[1:] - knots[:-1]).take(below)
+    return below, share
 
 
 class Evaluator:
@@ -121,11 +138,16 @@ class Evaluator:
             if share is not None:
                 between.append((stride, share))
 
-        def blend(offset: int, axes: list[tuple[int, Vector]]) -> Vector:
-            if not axes:
-                return flat[offset:].take(cell)
-            (stride, share), *rest = axes
-            low = blend(offset, rest)
-            return low + share * (blend(offset + stride, rest) - low)
+        return _blend(flat, cell, between)
 
-        return blend(0, between)
+
+def _blend(values: Vector, cell: Indices, axes: list[tuple[int, Vector]]) -> Vector:
+    """Interpolate from each row's cell along these axes, each a stride and the rows' shares."""
+    if not axes:
+        return values.take(cell)
+    stride, share = axes[0]
+    low, high = _blend(values, cell, axes[1:]), _blend(values[stride:], cell, axes[1:])
+    high -= low
+    high *= share
+    high += low
+    return high

@@ -1,8 +1,10 @@
 """The fitted model that users hold."""
 
+from collections.abc import Callable
 from dataclasses import fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from itertools import chain
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from ridgeway.model.dependence import Dependence
 from ridgeway.model.design import Design
 from ridgeway.model.encoding import Rows
 from ridgeway.model.equation import expression_of
-from ridgeway.model.evaluate import Evaluator
+from ridgeway.model.evaluate import Evaluator, spans_of
 from ridgeway.model.expression import Expression
 from ridgeway.model.parts import Explanation, equation_parts, explanation
 from ridgeway.model.profile import Profile, TrainingRows, profile_of
@@ -20,6 +22,7 @@ from ridgeway.numerics.candidate import Candidate
 from ridgeway.numerics.intervals import LEVELS, place_of
 from ridgeway.numerics.problem import Fit
 from ridgeway.runtime.errors import UserError
+from ridgeway.runtime.parallel import thread_map
 from ridgeway.runtime.records import record
 
 if TYPE_CHECKING:
@@ -27,6 +30,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from ridgeway.table.sources.formats import TableLike
+
+R = TypeVar("R")
 
 
 class Predictions(NamedTuple):
@@ -79,14 +84,11 @@ class Model(ModelRecord):
         return Candidate(self.degree, self.shape)
 
     def predict(self, table: "TableLike") -> Vector:
-        """Return a prediction for each row of a pandas frame or a file, in the target's units."""
-        from ridgeway.model.apply import map_rows
-
-        return np.concatenate(map_rows(self.encoding, self.reading, table, self.predict_rows))
+        """Return a prediction for each row of a frame, an array or a file, in the target's units."""
+        return np.concatenate(self._map(self.predict_rows, table))
 
     def predict_frame(self, table: "TableLike", level: float = 0.9) -> "pd.DataFrame":
         """Return `prediction`, `lower`, `upper` and `note` for each row, on the table's index."""
-        from ridgeway.model.apply import map_rows
         from ridgeway.model.frames import on_index_of
 
         def work(rows: Rows) -> list[Any]:
@@ -94,14 +96,13 @@ class Model(ModelRecord):
             return [*found, self.notes(rows, found).to_numpy(zero_copy_only=False)]
 
         names = [*Predictions._fields, "note"]
-        columns = zip(*map_rows(self.encoding, self.reading, table, work), strict=True)
+        columns = zip(*self._map(work, table), strict=True)
         return on_index_of(
             table, dict(zip(names, map(np.concatenate, columns), strict=True)), names
         )
 
     def explain(self, table: "TableLike") -> "pd.DataFrame":
         """Return `(baseline)` and each column's part. Each row sums to its prediction."""
-        from ridgeway.model.apply import map_rows
         from ridgeway.model.frames import BASELINE, on_index_of
 
         def work(rows: Rows) -> Matrix:
@@ -109,7 +110,7 @@ class Model(ModelRecord):
             return np.vstack([np.full(len(rows), baseline), parts])
 
         names = [BASELINE, *(own.column for own in self.profile.columns)]
-        values = np.hstack(map_rows(self.encoding, self.reading, table, work))
+        values = np.hstack(self._map(work, table))
         return on_index_of(table, values.T, names)
 
     def importance(self) -> "pd.Series[float]":
@@ -129,6 +130,17 @@ class Model(ModelRecord):
         import pandas as pd
 
         return pd.DataFrame({"term": list(self.terms), "coef": self.coef})
+
+    def _map(self, work: Callable[[Rows], R], table: "TableLike") -> list[R]:
+        """Return `work(rows)` for each run of a table's rows, in order."""
+        from ridgeway.model.apply import map_rows
+
+        def in_runs(rows: Rows) -> list[R]:
+            return list(
+                thread_map(lambda span: work(rows[span]), spans_of(len(rows)), "Predicting")
+            )
+
+        return list(chain.from_iterable(map_rows(self.encoding, self.reading, table, in_runs)))
 
     def explain_rows(self, rows: Rows) -> Explanation:
         """Return the baseline, and the part of each of `encoding.columns` for encoded rows."""
