@@ -12,7 +12,7 @@ from ridgeway.runtime.records import to_json
 from tests.project.projects import BOSTON_PARAMS, STAGES, Project
 from tests.support import BOSTON, ROOT, leaves, mixed_table
 
-AFTER_RIDGE = ["ridge_sweep", "select", "test_eval", "choose_model", "report"]
+AFTER_RIDGE = ["ridge_sweep", "select", "test_eval", "choose_model", "final_fit", "report"]
 
 
 def assert_agrees_with_the_api(project, table):

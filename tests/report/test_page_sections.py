@@ -69,6 +69,14 @@ def test_bias_says_which_way_the_predictions_lean():
     assert np.corrcoef(x, y)[0, 1] < -0.5
 
 
+def test_a_product_that_only_undoes_the_log_is_not_shown():
+    frame = pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (1500, 3)), columns=[*"abe"])
+    frame["y"] = 10 + frame.a + frame.b + frame.pop("e") / 20
+    result = quick_fit(frame, transform=EFFECTS | {"target": "log"})
+    assert result.models["best"].shape == "interactions"
+    assert not page_of(result).all("#interactions")
+
+
 def test_three_columns_that_act_together_get_a_panel_for_each_case():
     random = np.random.default_rng(0)
     frame = pd.DataFrame({"x": random.uniform(0, 10, 2000)})

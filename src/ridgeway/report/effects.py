@@ -135,7 +135,7 @@ def _drawn(
 
 def _course(subject: Subject, variable: Variable) -> str:
     """Say what the line does over the middle nine tenths of the rows."""
-    first, last = variable.at_shares(0.05, 0.95)
+    first, last = variable.rounded(variable.at_shares(0.05, 0.95))
     if first == last or len(variable.points) <= 2 * _LISTED_LEVELS:
         first, last = variable.points[[0, -1]]
     inner = variable.points[(variable.points > first) & (variable.points < last)]
@@ -150,8 +150,8 @@ def _course(subject: Subject, variable: Variable) -> str:
             subject, variable, points, line, "The" if is_whole else "For most rows, the"
         )
     text = (
-        f"As {variable.name} goes from {variable.text(first)} to {variable.text(last)}, the prediction "
-        f"{'rises' if change > 0 else 'falls'} from {start} to {end}"
+        f"As {_short_name(variable)} goes from {variable.text(first)} to {variable.text(last)}, "
+        f"the prediction {'rises' if change > 0 else 'falls'} from {start} to {end}"
     )
     chord = line[0] + change * (points - first) / (last - first)
     if np.abs(line - chord).max() > _WOBBLE * size:
@@ -171,9 +171,13 @@ def _extremes(
         return "Averaged over the rows, it hardly moves the prediction."
     at_low, at_high = variable.text(points[line.argmin()]), variable.text(points[line.argmax()])
     return (
-        f"{start} prediction is lowest ({low}) when {variable.name} is {at_low}, "
+        f"{start} prediction is lowest ({low}) when {_short_name(variable)} is {at_low}, "
         f"and highest ({high}) when it is {at_high}."
     )
+
+
+def _short_name(variable: Variable) -> str:
+    return variable.name if len(variable.name) <= 24 else "this"
 
 
 def _listed(

@@ -26,6 +26,8 @@ _LINES, _GRID_ROWS = 4, 8
 _LEAST_SHARE = 0.02
 # A value in a smaller share of the rows gets no line of its own.
 _RARE = 0.01
+# The gap between two lines must change by this share of the chart's height.
+_LEAST_DIVERGENCE = 0.05
 
 
 class Cell(NamedTuple):
@@ -103,7 +105,8 @@ def _settings(variable: Variable, most: int) -> list[tuple[float, Mask]]:
         is_common = variable.shares_near(values) >= _RARE
         is_common[:2] = True
         return [(value, variable.values == value) for value in np.sort(values[is_common])]
-    values = np.unique(variable.at_shares(*((0.1, 0.5, 0.9) if most > 2 else (0.2, 0.8))))
+    shares = (0.1, 0.5, 0.9) if most > 2 else (0.2, 0.8)
+    values = np.unique(variable.rounded(variable.at_shares(*shares)))
     if len(values) < 2:
         others = variable.distinct[0][variable.distinct[0] != values[0]]
         values = np.sort(np.append(values, others[len(others) // 2]))
@@ -132,7 +135,7 @@ def _panels(
     has_rows = np.array(
         [[_covered(across, points, near & own) for _, own in settings] for *_, near in views]
     )
-    if not has_rows.any():
+    if not has_rows.any() or not (third or _diverge(lines[0], has_rows[0])):
         return []
     ends = float(lines[has_rows].min()), float(lines[has_rows].max())
     names = [by.text(value) for value, _ in settings]
@@ -148,6 +151,16 @@ def _panels(
             chart.line(x, y, f"line c{index} d{index}", f"{by.name} = {names[index]}")
         panels.append(Panel(title, chart, None))
     return panels
+
+
+def _diverge(lines: Matrix, is_shown: Mask) -> bool:
+    """Tell whether the lines are far from parallel. On a log, a product may only undo the log."""
+    changes = [
+        np.ptp((lines[one] - lines[other])[both])
+        for one, other in combinations(range(len(lines)), 2)
+        if (both := is_shown[one] & is_shown[other]).any()
+    ]
+    return bool(max(changes, default=0) > _LEAST_DIVERGENCE * np.ptp(lines[is_shown]))
 
 
 def _covered(variable: Variable, points: Vector, is_near: Mask) -> Mask:

@@ -124,10 +124,19 @@ class Variable:
             return self.category.levels[int(value)] or "(missing)"
         if self._is_boolean:
             return "yes" if value else "no"
-        span = 0.0 if in_full or self.is_discrete else float(np.ptp(self.points))
+        value = value if in_full else self.rounded(np.array(value)).item()
         if self.is_date:
-            return date_text(np.floor(value) if span > 30 else value)
-        return value_text(value * self._factor, span * self._factor) + "%" * (self._unit == "%")
+            return date_text(value)
+        return value_text(value * self._factor) + "%" * (self._unit == "%")
+
+    def rounded(self, values: Vector) -> Vector:
+        """Return values as `text` writes them: to about three digits of the column's span."""
+        if self.is_discrete:
+            return values
+        span = float(np.ptp(self.points))
+        if self.is_date:
+            return np.floor(values) if span > 30 else values
+        return values.round(max(0, 2 - int(np.floor(np.log10(span)))))
 
 
 class Variables:

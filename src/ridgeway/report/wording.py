@@ -23,10 +23,8 @@ class Amounts:
         return f"{round(float(value), self._decimals) + 0.0:,.{max(0, self._decimals)}f}"
 
 
-def value_text(value: float, span: float = 0) -> str:
-    """Return an input's value: to three digits of the column's span if given, or else in full."""
-    if span:
-        value = round(float(value), max(0, 2 - math.floor(math.log10(span))))
+def value_text(value: float) -> str:
+    """Return an input's value, to seven digits."""
     text = number(value, 7)
     # A year has no comma.
     return text.replace(",", "") if abs(value) < 10_000 else text
