@@ -6,6 +6,7 @@ from math import prod
 
 import numpy as np
 
+from ridgeway.model.terms.axis import Axis
 from ridgeway.model.terms.curve import Curve
 from ridgeway.model.terms.interaction import Interaction
 from ridgeway.model.terms.products import Products
@@ -42,7 +43,16 @@ def curve(variables: Variables, variable: int, most_terms: int) -> Effect:
     """Return an input's curve, with its smoothest terms."""
     if variable in variables.signs:
         return Effect((variable,), *monotone_curve(variables, variable, most_terms))
-    axis = variables.curve_axis(variable)
+    return _curve_on(variable, variables.curve_axis(variable), most_terms)
+
+
+def finer_curve(variables: Variables, variable: int) -> Effect:
+    """Return an input's curve on four times the knots, for a step or a narrow peak."""
+    axis = variables.axis(variable, 4 * variables.curve_axis(variable).size, is_curve=True)
+    return _curve_on(variable, axis, axis.size)
+
+
+def _curve_on(variable: int, axis: Axis, most_terms: int) -> Effect:
     roughness = axis.roughness[:most_terms]
     terms = Curve((axis,), tuple(range(len(roughness))))
     return Effect((variable,), terms, np.array([roughness**-4, roughness**-1.5]))

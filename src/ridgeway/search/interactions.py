@@ -16,8 +16,6 @@ _OF_INPUT, _OF_CATEGORY, _OF_PAIR = 8, 24, 4
 _MOST_IN_TRIPLES, _MOST_REFINED = 6, 8
 # A round takes no more interactions than can have this many terms on average.
 _TERMS_EACH = 24
-# How much of a row's error variance is judged by its own error, and not by the average.
-_OWN_SHARE = 0.7
 # Screening costs rows × functions². The least influential variables sit out to keep it to this.
 _MOST_WORK, _MOST_FUNCTIONS = 3e9, 400
 
@@ -52,16 +50,18 @@ class Screen:
         self.least_gain = max(2.0, 0.4 + np.log(len(self._chosen) or 1))
         self._picked: dict[tuple[int, ...], float] = {}
 
-    def pick(self, most_terms: int) -> list[Effect]:
+    def pick(self, most_terms: int, including: int | None = None) -> list[Effect]:
         """Return interactions that add enough evidence, sharing the terms by √gain.
 
-        Some may be finer versions of those that the fit has.
+        Some may be finer versions of those that the fit has. All have the variable `including`.
         """
         if len(self._chosen) < 2:
             return []
-        errors = self._errors()
+        errors = self._fit.errors()
         found = self._gains(*errors)
         present = {own.variables: own for own in self._fit.effects if own.kind == "pair"}
+        if including is not None:
+            found, present = {key: own for key, own in found.items() if including in key}, {}
         largest = sorted(present, key=lambda key: -present[key].terms.size)[:_MOST_REFINED]
         for key in largest:
             if (gain := self._further_gain(present[key], *errors)) > self.least_gain:
@@ -76,15 +76,6 @@ class Screen:
             total = max(total - found[key] ** 0.5, 1e-9)
             self._picked.setdefault(key, found[key])
         return effects
-
-    def _errors(self) -> tuple[Vector, Vector]:
-        fit = self._fit
-        residuals = fit.weights * fit.residuals()
-        average = max(float(residuals @ residuals) / len(residuals), 1e-300)
-        # An all but exact fit leaves only rounding, which must not pass for a pattern.
-        least = fit.variances.noise * fit.weights.mean()
-        noise = (_OWN_SHARE * residuals**2 + (1 - _OWN_SHARE) * average) * max(1, least / average)
-        return residuals, noise
 
     def _further_gain(self, effect: Effect, residuals: Vector, noise: Vector) -> float:
         """Return what the next finest terms of a pair would add."""

@@ -17,10 +17,11 @@ from ridgeway.numerics.cross_products import add
 from ridgeway.numerics.evidence import learn_variances
 from ridgeway.numerics.target_scale import TargetScale, equation_bounds, from_scale, to_scale
 from ridgeway.runtime.parallel import thread_map
+from ridgeway.search.curves import pick_curves
+from ridgeway.search.scope import Scope
 from ridgeway.search.search import (
     Learned,
-    Scope,
-    pick_curves,
+    along_time,
     search,
     start_fit,
     terms_of,
@@ -126,27 +127,32 @@ def search_each(
     return list(thread_map(work, holdouts, "Finding effects"))
 
 
-def search_along_time(
-    scope: Scope, examples: Examples, holdouts: Sequence[Holdout], time: int | None
-) -> tuple[Scope, list[dict[Shape, Learned]]]:
-    """Search with a curve or interactions in time only if they win on the later rows.
+def settle_time(scope: Scope, examples: Examples, holdouts: Sequence[Holdout]) -> Scope:
+    """Give time a curve only if that wins on the later rows.
 
-    Otherwise they would take part of the trend, and hold it at the last date.
+    Otherwise the curve would take part of the trend, and hold it at the last date.
     """
-    if time is None:
-        return scope, search_each(scope, examples, holdouts)
-    barred = frozenset({time})
-    if scope.curves is None:
-        additive = replace(scope, interactions=())
-        if not _wins(additive, replace(additive, no_curve=barred), examples, holdouts, time):
-            scope = replace(scope, no_curve=barred)
-    found = search_each(scope, examples, holdouts)
-    if scope.interactions is not None:
-        return scope, found
-    without = replace(scope, no_interaction=barred)
-    other = search_each(without, examples, holdouts)
-    errors = [_held_error(scope, examples, holdouts, own, time) for own in (found, other)]
-    return (scope, found) if _MARGIN * errors[0] < errors[1] else (without, other)
+    if scope.time is None or scope.curves is not None:
+        return scope
+    additive = replace(scope, interactions=())
+    bends = _wins(additive, replace(additive, time_bends=False), examples, holdouts)
+    return replace(scope, time_bends=bends)
+
+
+def time_interacts(
+    scope: Scope,
+    examples: Examples,
+    holdouts: Sequence[Holdout],
+    searches: Sequence[dict[Shape, Learned]],
+) -> bool:
+    """Tell whether the searches' interactions in time win on the later rows."""
+    if scope.time is None:
+        return False
+    errors = [
+        _held_error(scope, examples, holdouts, own)
+        for own in ([*map(along_time, searches)], searches)
+    ]
+    return _MARGIN * errors[0] < errors[1]
 
 
 def allow_for_groups(
@@ -163,7 +169,7 @@ def allow_for_groups(
     if redundancy < 1.5:
         return scope
     grouped = replace(scope, redundancy=redundancy)
-    return grouped if _wins(grouped, scope, examples, holdouts, None) else scope
+    return grouped if _wins(grouped, scope, examples, holdouts) else scope
 
 
 def finds_nothing(
@@ -171,7 +177,6 @@ def finds_nothing(
     examples: Examples,
     holdouts: Sequence[Holdout],
     searches: Sequence[dict[Shape, Learned]],
-    time: int | None,
 ) -> bool:
     """Tell whether no shape predicts the held-out rows better than their mean does, but by luck."""
     target, weights = examples.target, examples.weights
@@ -183,17 +188,15 @@ def finds_nothing(
     rows = sum(len(own.held) for own in holdouts) / scope.redundancy
     for count in range(1, 1 + max(map(len, searches))):
         simpler = [dict([*found.items()][:count]) for found in searches]
-        error = _held_error(scope, examples, holdouts, simpler, time)
+        error = _held_error(scope, examples, holdouts, simpler)
         if error < of_mean * np.exp(-2 * _LUCK / max(rows, _FEW_ROWS)):
             return False
     return True
 
 
-def _wins(
-    scope: Scope, other: Scope, examples: Examples, holdouts: Sequence[Holdout], time: int | None
-) -> bool:
+def _wins(scope: Scope, other: Scope, examples: Examples, holdouts: Sequence[Holdout]) -> bool:
     errors = [
-        _held_error(own, examples, holdouts, search_each(own, examples, holdouts), time)
+        _held_error(own, examples, holdouts, search_each(own, examples, holdouts))
         for own in (scope, other)
     ]
     return _MARGIN * errors[0] < errors[1]
@@ -204,9 +207,8 @@ def _held_error(
     examples: Examples,
     holdouts: Sequence[Holdout],
     searches: Sequence[dict[Shape, Learned]],
-    time: int | None,
 ) -> float:
-    total = 0.0
+    total, time = 0.0, scope.time
     for (training, held), found in zip(holdouts, searches, strict=True):
         last = None if time is None else (time, examples.rows.numbers[time, training].max())
         errors = _errors(scope, [*found.values()][-1], examples.take(held), last)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ridgeway.model.design import EffectTerms
+from ridgeway.model.terms.axis import Axis
 from ridgeway.model.terms.curve import Curve
 from ridgeway.model.terms.interaction import Interaction
 from ridgeway.model.terms.products import Products
@@ -38,7 +39,7 @@ def unite(
     }
     terms = EffectTerms(
         tuple(
-            Curve(picks[key][0].terms.axes, tuple(numbers[key].tolist()))
+            Curve(_finest_axes(picks[key]), tuple(numbers[key].tolist()))
             for key in keys
             if len(key) == 1
         ),
@@ -84,10 +85,14 @@ def _products(variables: Variables, numbers: Indices) -> Products:
     return Products(axes, tuple(zip(*places.reshape(2, -1).tolist(), strict=True)))
 
 
-def _interaction(picks: list[Effect], numbers: Indices) -> Interaction:
-    """Take the finest of each axis. A cosine is much the same function on any knots."""
+def _finest_axes(picks: list[Effect]) -> tuple[Axis, ...]:
+    """A cosine is much the same function on any knots, so its variance carries over."""
     sides = zip(*(pick.terms.axes for pick in picks), strict=True)
-    axes = tuple(max(side, key=lambda axis: axis.size) for side in sides)
+    return tuple(max(side, key=lambda axis: axis.size) for side in sides)
+
+
+def _interaction(picks: list[Effect], numbers: Indices) -> Interaction:
+    axes = _finest_axes(picks)
     functions = np.unravel_index(numbers, (_BASE,) * len(axes))
     cells = np.ravel_multi_index(functions, [axis.size for axis in axes])
     return Interaction(axes, tuple(cells.tolist()))

@@ -14,6 +14,8 @@ from ridgeway.numerics.gram import is_wide
 from ridgeway.search.effects import Effect
 from ridgeway.search.variables import Variables
 
+# How much of a row's error variance is judged by its own error, and not by the average.
+_OWN_SHARE = 0.7
 _KINDS = "straight", "levels", "products", "curve", "pair", "triple"
 
 
@@ -91,10 +93,15 @@ class WorkingFit:
         dense = coef[self.straight.level_count :] @ self._block[1 + len(self.targets) : self._size]
         return dense / self._roots + self.straight.level_effects(self.rows.rows, coef) + intercept
 
-    def residuals(self) -> Vector:
-        """Return the errors of the last fit."""
-        values = self.fitted(self.posterior.coef, self.posterior.intercept)
-        return np.asarray(self.targets[0] - values)
+    def errors(self) -> tuple[Vector, Vector]:
+        """Return each row's weighted error in the last fit, and that error's variance."""
+        fitted = self.fitted(self.posterior.coef, self.posterior.intercept)
+        residuals = self.weights * (self.targets[0] - fitted)
+        average = max(float(residuals @ residuals) / len(residuals), 1e-300)
+        # An all but exact fit leaves only rounding, which must not pass for a pattern.
+        least = self.variances.noise * self.weights.mean()
+        noise = (_OWN_SHARE * residuals**2 + (1 - _OWN_SHARE) * average) * max(1, least / average)
+        return residuals, noise
 
     def influence(self) -> Vector:
         """Return roughly how much of the target each variable's own effect explains."""

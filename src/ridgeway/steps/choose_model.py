@@ -1,6 +1,6 @@
 """Choosing among the families by validation error, and findings about the models."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -42,7 +42,7 @@ def _choose(validations: Mapping[Family, Validation], settings: SelectSettings) 
     # Under one_se each family has given up some accuracy, and least squares none. So they are
     # judged at their best alphas.
     scores = [own.best_score or own.score for own in rivals]
-    best = pick_simplest(scores, [own.candidate.complexity for own in rivals])
+    best = pick_simplest(scores, [_complexity(own, rivals) for own in rivals])
     if settings.rule == "best":
         return rivals[best].family
     close = (
@@ -50,3 +50,10 @@ def _choose(validations: Mapping[Family, Validation], settings: SelectSettings) 
     )
     # With alpha 0 any family is least squares.
     return min(close, key=lambda own: own.freedom if own.alpha else np.inf).family
+
+
+def _complexity(own: Validation, rivals: Sequence[Validation]) -> int:
+    """Beside effects, least squares ranks above a penalised line, unless it is far closer."""
+    is_far_closer = all(2 * own.score.mse < other.score.mse for other in rivals if other is not own)
+    is_plain = own.family == "linear" and own.shape != "polynomial" and not is_far_closer
+    return 2 * own.candidate.complexity + is_plain

@@ -13,15 +13,17 @@ from ridgeway.numerics.folds import Scheme, held_folds
 from ridgeway.numerics.priors import Prior, Priors, Steering
 from ridgeway.numerics.target_scale import scales_for, to_scale
 from ridgeway.runtime.errors import UserError
-from ridgeway.search.search import Scope, nothing, with_effects
+from ridgeway.search.scope import Scope
+from ridgeway.search.search import along_time, nothing, with_effects
 from ridgeway.search.trials import (
     Examples,
     Holdout,
     allow_for_groups,
     choose_scale,
     finds_nothing,
-    search_along_time,
     search_each,
+    settle_time,
+    time_interacts,
 )
 from ridgeway.search.union import unite
 from ridgeway.search.variables import Variables
@@ -85,7 +87,7 @@ def _search(
     usable = np.flatnonzero(~sample.is_outlier)
     examples = Examples(sample.rows, sample.target, sample.weights).take(usable)
     seeds = plain.fold_seeds[: 1 if counts.fold_seeds_are_automatic else None]
-    folds, time = sample.folds[: len(seeds), usable], preprocessor.time_input
+    folds = sample.folds[: len(seeds), usable]
     holdouts, of_split = _holdouts(folds, counts.scheme, preprocessor.folds)
     scored = [own for own in holdouts[: len(holdouts) // len(seeds)] if all(map(len, own))]
 
@@ -108,16 +110,19 @@ def _search(
     if found and [*found[0].values()][-1].explained > _CLEARLY_SOMETHING:
         holdouts, of_split, is_noise = [everything], [0] * len(of_split), False
     else:
-        scope, found = search_along_time(scope, examples, holdouts, time)
-        is_noise = finds_nothing(scope, examples, holdouts, found, time)
+        scope = settle_time(scope, examples, holdouts)
+        found = search_each(scope, examples, holdouts)
+        is_noise = finds_nothing(scope, examples, holdouts, found)
     if is_noise:
         scale, found = (
             plain.target_scale,
             [nothing(scope, to_scale(sample.target[usable], plain.target_scale))] * len(found),
         )
+    has_time = time_interacts(scope, examples, holdouts, found)
     if counts.scheme == "forward":
         found += found[:1] if is_noise else search_each(scope, examples, [everything])
         holdouts.append(everything)
+    found = [*map(along_time, found)] if has_time else found
 
     shares = np.array([float(len(own.training)) ** 2 for own in holdouts])
     terms, by_shape = unite(scope.variables, found, shares / shares.sum())
@@ -142,7 +147,7 @@ def _scope(
         curves, interactions = curves or (), interactions or ()
     straight = Summariser(preprocessor.design(EffectTerms()))
     growth = max(1.0, counts.rows["train"] / len(examples.target))
-    return Scope(straight, variables, curves, interactions, growth=growth)
+    return Scope(straight, variables, curves, interactions, preprocessor.time_input, growth=growth)
 
 
 def _holdouts(folds: Indices, scheme: Scheme, count: int) -> tuple[list[Holdout], list[int]]:

@@ -1,0 +1,69 @@
+"""Picking the curves to add to a fit, and those that need finer knots."""
+
+import numpy as np
+
+from ridgeway.numerics.arrays import Vector, norms, reciprocal
+from ridgeway.numerics.screening import further_gain
+from ridgeway.search.effects import Effect, curve, finer_curve
+from ridgeway.search.scope import Scope
+from ridgeway.search.working_fit import WorkingFit
+
+_MOST_CURVES, MOST_CURVE_TERMS = 100, 900
+# Of the most influential curves, a few get finer knots if those add this much log evidence.
+_TRIED, _MOST_FINER, _LEAST_GAIN = 10, 3, 4.0
+
+
+def pick_curves(scope: Scope, fit: WorkingFit, most_terms: int = 48) -> list[Effect]:
+    """Return the curves to try. On a wide table, the likeliest inputs share a budget of terms."""
+    variables = scope.variables
+    if scope.curves is not None:
+        return [
+            curve(variables, own, most_terms)
+            for own in scope.curves
+            if variables.functions(own) > 1
+        ]
+    budget = int(np.clip(0.25 * len(fit.weights), 150, MOST_CURVE_TERMS))
+    inputs, most = np.arange(variables.inputs), min(_MOST_CURVES, budget // 4)
+    if len(inputs) > most:
+        inputs = np.sort(np.argsort(-_promise(fit), kind="stable")[:most])
+    chosen = [
+        own
+        for own in inputs.tolist()
+        if (scope.time_bends or own != scope.time) and variables.functions(own) > 1
+    ]
+    sizes = np.array([variables.curve_axis(own).size for own in chosen], dtype=int)
+    while np.minimum(sizes, most_terms).sum() > budget:
+        most_terms -= 1
+    return [curve(variables, own, most_terms) for own in chosen]
+
+
+def finer_curves(fit: WorkingFit) -> list[Effect]:
+    """Return finer versions of the curves whose residuals still have a pattern."""
+    influence, (residuals, noise) = fit.influence(), fit.errors()
+    curves = [own for own in fit.effects if own.variables[0] not in fit.variables.signs]
+    found = []
+    for old in sorted(curves, key=lambda own: -influence[own.variables[0]])[:_TRIED]:
+        new = finer_curve(fit.variables, old.variables[0])
+        axis = new.terms.axes[0]
+        below, share = fit.rows.place(axis.lookup())
+        assert share is not None
+        # The functions are straight between knots, so sums at the knots stand for the rows.
+        sums = [
+            np.bincount(below, own * (1 - share), axis.size + 1)
+            + np.bincount(below + 1, own * share, axis.size + 1)
+            for own in (residuals, noise)
+        ]
+        shapes = np.where(np.arange(axis.size) < old.terms.size, 0.0, axis.roughness**-2)[:, None]
+        if shapes.any():
+            basis, ones = axis.basis().T.astype(np.float32), np.ones((1, axis.size + 1), np.float32)
+            found.append((further_gain(basis, ones, shapes, *np.array(sums, float)), new))
+    best = sorted(found, key=lambda pair: -pair[0])[:_MOST_FINER]
+    return [effect for gain, effect in best if gain > _LEAST_GAIN]
+
+
+def _promise(fit: WorkingFit) -> Vector:
+    """Return each input's influence, plus what its distance from its mean would explain."""
+    distances = np.abs(fit.straight.design.blocks[0].values(fit.rows))
+    distances -= distances.mean(axis=1, keepdims=True)
+    explained = (distances @ fit.errors()[0] * reciprocal(norms(distances))) ** 2
+    return np.asarray(fit.influence()[: len(explained)] + explained)

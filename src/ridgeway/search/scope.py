@@ -1,0 +1,25 @@
+"""What a search may add."""
+
+from dataclasses import dataclass
+
+from ridgeway.model.summariser import Summariser
+from ridgeway.search.variables import Variables
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The terms to start from, and the limits. Variables are numbered as in `Variables`."""
+
+    straight: Summariser
+    variables: Variables
+    # What the user listed, or None to find them.
+    curves: tuple[int, ...] | None = None
+    interactions: tuple[tuple[int, ...], ...] | None = None
+    # The input that a time split is ordered by, and whether it may have a curve. Its
+    # interactions are tried last, so that held-out rows can say whether to keep them.
+    time: int | None = None
+    time_bends: bool = True
+    # How many rows the model will be fitted to, for each row of the search.
+    growth: float = 1.0
+    # How many rows tell as much as one independent row does.
+    redundancy: float = 1.0
