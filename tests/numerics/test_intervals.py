@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from ridgeway.numerics.intervals import conformal_sides, error_interval, place_of, student
-from ridgeway.numerics.spread import fit_spread
+from ridgeway.numerics.spread import evened, fit_spread
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 3, 4, 5, 6, 15, 127])
@@ -39,3 +39,17 @@ def test_the_spread_follows_the_noise_among_many_idle_variables():
         assert np.log(found / truth).std() < np.log(truth).std() / 3
     never_seen = [spread.at([*numbers], [*np.full_like(groups, code)]) for code in (-1, 4, 99)]
     assert np.ptp(never_seen, axis=0).max() == 0
+
+
+def test_the_factor_evens_out_tails_that_the_typical_error_hides():
+    random = np.random.default_rng(0)
+    predictions = random.uniform(size=20_000)
+    is_heavy = predictions < 0.2
+    ratios = np.where(is_heavy, random.standard_t(2, 20_000), random.normal(size=20_000))
+
+    def coverage(sizes):
+        return np.mean(sizes[is_heavy] <= np.quantile(sizes, 0.9))
+
+    factor = evened(predictions, ratios, np.ones(20_000), 0.9).at([predictions])
+    assert coverage(np.abs(ratios)) < 0.8
+    assert coverage(np.abs(ratios) / factor) == pytest.approx(0.9, abs=0.02)

@@ -1,12 +1,14 @@
 """Prediction intervals that fit the row: wide where held-out errors were large."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ridgeway.model.encoding import Encoding, Rows
 from ridgeway.numerics.arrays import Indices, Matrix, Vector
 from ridgeway.numerics.intervals import conformal_sides, conformal_widths, interval_scores, place_of
 from ridgeway.numerics.moments import as_counts
-from ridgeway.numerics.spread import Spread, fit_spread
+from ridgeway.numerics.spread import Spread, evened, fit_spread
 from ridgeway.numerics.target_scale import TargetScale, from_scale
 from ridgeway.runtime.records import record
 
@@ -41,7 +43,8 @@ class RowIntervals:
             and all(
                 0 <= own.variable <= len(encoding.inputs)
                 and own.knots.shape == own.values.shape == (max(1, own.values.size),)
-                for own in self.spread.curves
+                for own in (*self.spread.curves, self.spread.factor)
+                if own
             )
             and all(
                 0 <= own.variable < groups and own.values.shape == (max(1, own.values.size),)
@@ -71,6 +74,8 @@ def calibrate(
         return None
     variables = _variables(encoding, rows, values)
     spread, held_out = fit_spread(*variables, residuals, counts, is_second_half)
+    factor = evened(values, residuals / held_out, counts, _JUDGED_LEVEL)
+    spread, held_out = replace(spread, factor=factor), held_out * factor.at([values])
     below, above = conformal_sides(residuals / held_out, counts)
 
     def scores(down: Vector, up: Vector) -> Vector:

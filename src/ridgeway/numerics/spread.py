@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector, reciprocal
+from ridgeway.numerics.moments import quantiles
 from ridgeway.runtime.records import record
 
 # Where a variable is cut into bins. They narrow towards the ends, where errors change fastest.
@@ -15,15 +16,20 @@ _MOST_NUMBERS, _MOST_GROUPS = 10, 6
 _PASSES = 3
 # No row's √|error| is expected below this share of the average.
 _LEAST_SHARE = 0.3
+_ROWS_A_PART, _MOST_PARTS, _MOST_FACTOR = 400, 5, 2
 
 
 @record
 class SpreadCurve:
-    """What one numeric variable adds: straight between the knots, and flat past them."""
+    """A function of one numeric variable: straight between the knots, and flat past them."""
 
     variable: int
     knots: Vector
     values: Vector
+
+    def at(self, numbers: Sequence[Vector]) -> Vector:
+        """Return its value on each row."""
+        return np.asarray(np.interp(numbers[self.variable], self.knots, self.values))
 
 
 @record
@@ -36,21 +42,24 @@ class SpreadLevels:
 
 @record
 class Spread:
-    """A row's spread is max(intercept + its curves + its levels, least)²."""
+    """A row's spread is max(intercept + its curves + its levels, least)² × its factor."""
 
     intercept: float
     least: float
     curves: tuple[SpreadCurve, ...]
     levels: tuple[SpreadLevels, ...]
+    # By the prediction. See `evened`.
+    factor: SpreadCurve | None = None
 
     def at(self, numbers: Sequence[Vector], groups: Sequence[Indices]) -> Vector:
         """Return each row's spread, given the same variables as `fit_spread`."""
         roots = np.full(len(numbers[0]), self.intercept)
         for curve in self.curves:
-            roots += np.interp(numbers[curve.variable], curve.knots, curve.values)
+            roots += curve.at(numbers)
         for levels in self.levels:
             roots += levels.values[np.minimum(groups[levels.variable], len(levels.values) - 1)]
-        return np.asarray(np.maximum(roots, self.least) ** 2)
+        spreads: Vector = np.maximum(roots, self.least) ** 2
+        return spreads * self.factor.at(numbers) if self.factor else spreads
 
 
 class _Binned(NamedTuple):
@@ -106,6 +115,19 @@ def fit_spread(
 
     first, second = (model(shares).at(numbers, groups) for shares in np.eye(2))
     return model(np.full(2, 0.5)), np.where(is_second_half, first, second)
+
+
+def evened(predictions: Vector, ratios: Vector, weights: Vector, level: float) -> SpreadCurve:
+    """Return the factor that gives |ratios| the same quantile in each part of the predictions.
+
+    The spread follows the typical error, and the tails need not keep step with it.
+    """
+    count = int(np.clip(len(ratios) // _ROWS_A_PART, 1, _MOST_PARTS))
+    parts, sizes = np.array_split(np.argsort(predictions), count), np.abs(ratios)
+    ends = np.array([quantiles(sizes[own], weights[own], np.array([level]))[0] for own in parts])
+    knots = np.array([predictions[own[len(own) // 2]] for own in parts])
+    factors = ends / ends.mean() if ends.any() else np.ones(count)
+    return SpreadCurve(0, knots, factors.clip(1 / _MOST_FACTOR, _MOST_FACTOR))
 
 
 def _likeliest(numbers: Sequence[Vector], left: Vector) -> list[int]:
