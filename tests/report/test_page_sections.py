@@ -38,6 +38,14 @@ def test_a_model_that_uses_no_column_says_so():
     assert "no column helped" in page_of(result).text and "No column moves" in repr(result)
 
 
+def test_a_relaxed_lasso_is_not_passed_off_as_a_plain_one():
+    result = quick_fit(FRAME, lasso={"alphas": [0.5], "relax": True}, select={"family": "lasso"})
+    text, blend = page_of(result).text, result.models["best"].blend
+    assert (
+        f"It is relaxed: {blend:.0%} the penalised fit" in text and "before it is relaxed" in text
+    )
+
+
 def test_what_was_left_out_filled_or_guessed():
     frame = mixed_table().assign(country="UK", zip=[10001, 10002, 94110] * 80)
     frame.loc[3, "y"], frame.loc[5::25, "area"] = np.nan, -999
