@@ -24,8 +24,9 @@ from benchmarks import plain_pipeline
 from benchmarks.data import generate
 from benchmarks.timing import Timing, timed
 from ridgeway.numerics.candidate import Candidate
-from ridgeway.numerics.lasso import lasso_path, stalls_expected
+from ridgeway.numerics.lasso import lasso_path
 from ridgeway.numerics.polynomial_folds import PolynomialFolds
+from ridgeway.numerics.solvers import stalls_expected
 from ridgeway.numerics.summary import Basis, summarise
 from ridgeway.numerics.sweep import sweep
 from ridgeway.settings.parse import as_text, parse_settings

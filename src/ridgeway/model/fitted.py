@@ -84,7 +84,7 @@ class Model(ModelRecord):
         return Candidate(self.degree, self.shape)
 
     def predict(self, table: "TableLike") -> Vector:
-        """Return a prediction for each row of a frame, an array or a file, in the target's units."""
+        """Return a prediction for each row of a table or a file, in the target's units."""
         return np.concatenate(self._map(self.predict_rows, table))
 
     def predict_frame(self, table: "TableLike", level: float = 0.9) -> "pd.DataFrame":
