@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -45,8 +45,8 @@ def fixed_ridge(alpha):
 def test_every_row_is_fitted_with_its_weight():
     weights = np.arange(len(X)) % 4
     repeated = NUMBERS.loc[NUMBERS.index.repeat(weights)]
-    reference = LinearRegression().fit(repeated[list(X)], repeated.y)
-    regressor = fixed_ridge(30).set_params(family="linear")
+    reference = make_pipeline(StandardScaler(), Ridge(30)).fit(repeated[list(X)], repeated.y)
+    regressor = fixed_ridge(30)
     found = regressor.fit(X, Y, sample_weight=weights).predict(X)
     assert found == pytest.approx(reference.predict(X), rel=1e-9)
     assert found != pytest.approx(regressor.fit(X, Y).predict(X), rel=1e-3)

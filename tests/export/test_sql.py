@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 import sqlglot
 
-from ridgeway.api import save_model
+from ridgeway.api import load_model, save_model
 from ridgeway.cli import main
 from ridgeway.export.dialects import DIALECTS
 from ridgeway.export.sql import to_sql
 from tests.export.databases import QueryError, in_duckdb, in_sqlite, mariadb, postgres
 from tests.model.built import AREA, CASES, NEW, TOWN, TRAINING, built, dates_as_numbers
-from tests.support import numeric_table, quick_fit
+from tests.support import ROOT, numeric_table, quick_fit
 
 # A typed database holds one spelling of a boolean, or text.
 TYPED = NEW.assign(garden=NEW.garden.map(str, na_action="ignore"))
@@ -63,6 +63,18 @@ def test_limits_together_in_each_dialect_and_in_standard_sql(database, scale):
         if database[0] != "mysql":  # It reads standard SQL's quoted names as strings.
             assert_agrees((None, database[1]), held, frame)
         assert_agrees(database, held, frame)
+
+
+def test_an_interaction_keeps_its_faintest_terms():
+    model = built("plain")
+    faint = 10.0 ** -(np.arange(len(model.coef)) % 4 * 2)
+    assert_agrees(("sqlite", in_sqlite), replace(model, coef=model.coef * faint), NEW)
+
+
+def test_a_fitted_model_with_the_defaults(database):
+    model = load_model(ROOT / "tests/model/format_2/interactions.json")
+    assert model.effect_terms.curves and model.effect_terms.interactions
+    assert_agrees(database, model, TYPED)
 
 
 def test_native_types_and_lost_padding(database):

@@ -79,6 +79,14 @@ def test_a_term_is_shared_equally_among_its_own_columns(case):
         np.testing.assert_allclose(parts, expected, atol=1e-9)
 
 
+def test_a_trend_past_the_last_date_is_the_dates_part():
+    model = built("falling")
+    model = replace(model, limits=replace(model.limits, floor=None))
+    dates = TRAINING.sold.max().normalize() + pd.to_timedelta([1000, 1000 + 7 * 52], "D")
+    change = model.explain(TRAINING.iloc[[1, 1]].assign(sold=dates)).diff().iloc[1]
+    assert change.sold < -10 and not change.drop("sold").round(9).any()
+
+
 def test_under_a_log_the_parts_keep_their_proportions():
     model = built("log")
     plain = replace(model, target_scale="identity", limits=replace(model.limits, bounds=None))
@@ -136,14 +144,18 @@ def test_a_few_rows_stand_for_many(case):
     assert 0 < np.abs(rough - exact).max() < 0.03 * np.ptp(exact)
 
 
-def test_the_profile_says_where_the_data_lies():
-    profiles = {own.column: own for own in built("plain").profile.columns}
+@pytest.mark.parametrize("most", [1, 5])
+def test_the_profile_says_where_the_data_lies(most):
+    model, weights = built("plain"), 1 + TRAINING.index.to_numpy() % most
+    model = model.with_profile(model.profile_source.rows, weights.astype(float))
+    profiles = {own.column: own for own in model.profile.columns}
+    repeated = TRAINING.loc[TRAINING.index.repeat(weights)]
     for name in (AREA, AGE, "garden"):
-        own, present = profiles[name], TRAINING[name].dropna()
+        own, present = profiles[name], repeated[name].dropna()
         assert (own.values[0], own.values[-1]) == (present.min(), present.max())
         expected = [(present <= value).mean() for value in own.values]
         assert own.shares_up_to == pytest.approx(expected, abs=1e-6)
-        assert own.missing_share == pytest.approx(TRAINING[name].isna().mean())
+        assert own.missing_share == pytest.approx(repeated[name].isna().mean())
 
 
 @pytest.mark.parametrize("case", ["cubic", "log"])
@@ -227,6 +239,18 @@ def test_a_later_row_is_flagged_only_without_a_time_split():
     assert notes("plain", sold=later) == "outside the training range: sold"
     assert "sold" not in notes("log", sold=later)
     assert "outside the training range: sold" in notes("log", sold=earlier)
+
+
+def test_a_month_never_seen_is_flagged_unless_it_lies_ahead():
+    days = pd.date_range("2019-01-01", "2023-06-30")
+    frame = pd.DataFrame({"day": days[days.month < 7]}).assign(y=lambda f: f.index % 11)
+    model = quick_fit(frame, split={"method": "time", "column": "day"}).models["ridge"]
+    asked = pd.DataFrame({"day": pd.to_datetime(["2020-09-01", "2024-09-01", None])})
+    assert model.predict_frame(asked).note.tolist() == [
+        "unseen level: day month",
+        "",
+        "filled: day",
+    ]
 
 
 def test_notes_say_which_limit_held_a_prediction():

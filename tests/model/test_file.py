@@ -52,6 +52,16 @@ def test_format_1_gives_what_it_gave_and_can_be_saved_and_exported(name, tmp_pat
     assert in_sqlite(rows, to_sql(model)) == pytest.approx(model.predict(rows), rel=1e-10)
 
 
+@pytest.mark.parametrize("name", ["interactions", "trend"])
+def test_files_of_format_2_give_what_they_gave(name):
+    """These files are as users stored them. Never regenerate them."""
+    folder = STORED.with_name("format_2")
+    rows, model = pd.read_csv(folder / f"{name}.csv"), load_model(folder / f"{name}.json")
+    table, ends = folder / f"{name}.csv", ["prediction", "lower", "upper"]
+    found = np.hstack([model.predict_frame(table)[ends], model.explain(table)])
+    assert found == pytest.approx(rows.drop(columns="note").loc[:, "prediction":].to_numpy())
+
+
 def places(value, path=()):
     """Yield the path of each key, and of the first and last entry of each list."""
     yield path

@@ -52,6 +52,8 @@ class _Renderer:
             least, most = -700, log(CEILING / smearing)  # Past these, EXP is an error.
         low, high = expression.bounds or (-np.inf, np.inf)
         trend = _sum(self._terms(expression.trend)) if expression.trend else _ZERO
+        if floor is not None and floor <= 0 and scale != "identity":
+            floor = None  # A square or an exp is never below it.
         if floor is not None and (trend == _ZERO or not expression.floor_follows_trend):
             least, floor = max(least, _on_scale(floor, scale, smearing)), None
         if trend == _ZERO:
@@ -205,8 +207,6 @@ def _on_scale(prediction: float, scale: str, smearing: float) -> float:
     """Return the value of the equation below which predictions are less than this one."""
     if scale == "identity":
         return prediction
-    if prediction <= 0:
-        return -np.inf
     return log(prediction / smearing) if scale == "log" else float((prediction / smearing) ** 0.5)
 
 

@@ -48,13 +48,13 @@ def notes_for(
 def _input_events(model: ModelRecord, rows: Rows) -> list[_Event]:
     encoding, values = model.encoding, rows.numbers
     is_unseen = rows.codes == UNSEEN
-    if model.limits.time:
-        # Later rows are what a model of a time split is for, even in a month that it has not seen.
-        index, last = model.limits.time
-        is_later = values[index] > last
-        is_unseen[
-            [own.column == encoding.inputs[index] for own in encoding.categories]
-        ] &= ~is_later
+    for unseen, category in zip(is_unseen, encoding.categories, strict=True):
+        if category.part:
+            index = encoding.inputs.index(category.column)
+            # A blank date has its own note, and later rows are what a time split's model is for.
+            unseen &= ~np.isnan(values[index])
+            if model.limits.time and model.limits.time[0] == index:
+                unseen &= values[index] <= model.limits.time[1]
     is_pooled = np.array([own.is_pooled for own in encoding.categories], dtype=bool)[:, None]
     levelled = [own.name for own in encoding.categories]
     is_coded = np.zeros(values.shape, dtype=bool)
