@@ -137,7 +137,7 @@ def gap_to_exact(folds: PolynomialFolds, degree: int, ratio: float) -> float:
         return lasso_path(problem, alphas, ratio, exact=True)
 
     swept, _ = sweep_lasso(folds, Candidate(degree), ratio, "auto")
-    solved, _ = sweep(folds, degree, ratio, swept.alphas, solve, widen=False)
+    solved, _ = sweep(folds, Candidate(degree), ratio, swept.alphas, solve, widen=False)
     return max(
         abs(swept.score(i).rmse / solved.score(i).rmse - 1) for i in range(len(swept.alphas))
     )

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.optimize import nnls
@@ -6,19 +8,28 @@ from sklearn.linear_model import Lasso
 from sklearn.preprocessing import PolynomialFeatures
 
 from ridgeway.model.equation import unstandardised
+from ridgeway.numerics.candidate import Candidate
 from ridgeway.numerics.lasso import lasso_path, zeroing_alpha
+from ridgeway.numerics.polynomial_folds import PolynomialFolds
 from ridgeway.numerics.problem import Problem, fit_at, squared_errors
 from ridgeway.numerics.ridge import ridge_path
-from ridgeway.numerics.solvers import degrees_of_freedom, exact_solution
+from ridgeway.numerics.solvers import degrees_of_freedom, exact_solution, sparse_solutions
 from ridgeway.numerics.summary import Basis, summarise
+from ridgeway.numerics.sweep import sweep
 from tests.support import optimality_gap, reference_ridge, steered_gap
 
 pytestmark = pytest.mark.filterwarnings("ignore:Objective did not converge")
 TOY = np.array([[-1.0], [-1], [1], [1]])
 
 
+class WithSummary(Problem):
+    def __init__(self, summary, degree):
+        super().__init__(summary, degree)
+        self.summary = summary
+
+
 def problem_of(x, y, degree=1, **basis):
-    return Problem(summarise(np.vstack([x.T, y]), Basis(x.shape[1], degree, **basis)), degree)
+    return WithSummary(summarise(np.vstack([x.T, y]), Basis(x.shape[1], degree, **basis)), degree)
 
 
 def solve(x, y, alpha, l1_ratio=0, degree=1, **basis):
@@ -255,6 +266,37 @@ def test_degrees_of_freedom_are_how_far_the_fit_follows_the_target(alpha, l1_rat
     followed = sum((fitted(y + 1e-4 * row) - fitted(y)) @ row / 1e-4 for row in np.eye(30))
     freedom = degrees_of_freedom(problem_of(x, y, factors=factors), alpha, l1_ratio)
     assert freedom == pytest.approx(followed - 1, abs=1e-3)
+
+
+def swept_lasso(x, y, *, may_stop):
+    variables, basis = np.vstack([x.T, y]), Basis(x.shape[1], 1)
+    folds = PolynomialFolds([[summarise(variables[:, k::5], basis) for k in range(5)]], "rotating")
+    top = zeroing_alpha(folds.training.problem(Candidate(1)), 1)
+    alphas = top * np.geomspace(1, 1e-3 if len(x) > x.shape[1] else 1e-2, 100)
+    solve = partial(sparse_solutions, 1.0)
+    return sweep(folds, Candidate(1), 1.0, alphas, solve, widen=False, may_stop=may_stop)[0]
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(600, 130), (80, 300)])
+def test_a_path_stops_early_at_the_same_alpha(rows, columns):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(rows, columns))
+    y = x[:, :3].sum(axis=1) + 1.5 * random.normal(size=rows)
+    short, whole = (swept_lasso(x, y, may_stop=own) for own in (True, False))
+    assert len(short.alphas) < 80 and len(whole.alphas) == 100 and not short.open_end
+    assert short.alphas[short.pick("best")] == whole.alphas[whole.pick("best")]
+
+
+def test_a_path_goes_on_to_a_second_dip():
+    random = np.random.default_rng(0)
+    x, hidden = random.normal(size=(600, 130)), random.normal(size=600)
+    # Only the small difference between two columns holds the hidden part, so they enter late.
+    x[:, 1] = x[:, 0] + hidden / 100
+    y = 2 * x[:, 2] + 2 * hidden + random.normal(size=600) / 2
+    swept = swept_lasso(x, y, may_stop=True)
+    errors = [swept.score(index).rmse for index in range(len(swept.alphas))][::-1]
+    assert np.argmin(errors[:56]) < 40 and errors[55] > 1.02 * min(errors[:56])
+    assert min(errors) < 0.6 * min(errors[:56])
 
 
 def test_diabetes_terms_enter_in_the_published_order():

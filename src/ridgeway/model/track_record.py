@@ -10,6 +10,7 @@ from ridgeway.numerics.keys import scramble
 from ridgeway.runtime.records import record
 
 _MARKS = 64
+_CELLS_AT_ONCE = 2**16
 _ODD = np.uint64(0xD1342543DE82EF95)
 
 
@@ -50,10 +51,12 @@ def row_hashes(rows: Rows, target: Vector) -> Indices:
     Levels are left out, since their codes depend on the rows that were fitted.
     """
     hashes = np.zeros(len(target), dtype=np.uint64)
-    for values in (*rows.numbers, target):
+    step = 1 + _CELLS_AT_ONCE // max(len(target), 1)
+    for block in (*np.split(rows.numbers, range(step, len(rows.numbers), step)), target[None]):
         # The last digits are dropped, since a trip through another file format may change them.
-        bits = np.nan_to_num(values + 0.0, nan=np.pi).view(np.uint64)
-        hashes = hashes * _ODD + ((bits + np.uint64(2**15)) >> np.uint64(16))
+        bits = np.nan_to_num(block + 0.0, nan=np.pi).view(np.uint64)
+        for own in (bits + np.uint64(2**15)) >> np.uint64(16):
+            hashes = hashes * _ODD + own
     return (scramble(hashes, 0, 1) >> np.uint64(11)).astype(np.int64)
 
 

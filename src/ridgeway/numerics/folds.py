@@ -165,6 +165,11 @@ class Folds(ABC, Generic[S]):
         return np.array([[fold.weight for fold in repeat] for repeat in self.held])
 
     @property
+    def keeps_problems(self) -> bool:
+        """Whether a later `map` finds each split's problems still there."""
+        return self._bytes <= _KEEP_ALL_BYTES
+
+    @property
     def is_narrowed(self) -> bool:
         """Whether `narrow` was called."""
         return self.everything.narrow is not None
@@ -186,7 +191,7 @@ class Folds(ABC, Generic[S]):
             # A held-out row far outside the training range may overflow; it then never wins.
             with np.errstate(over="ignore", invalid="ignore"):
                 result = work(*item)
-            if item[1] is not final and self._bytes > _KEEP_ALL_BYTES:
+            if item[1] is not final and not self.keeps_problems:
                 item[1].forget_problems()
             return result
 

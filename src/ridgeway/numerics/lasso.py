@@ -1,5 +1,7 @@
 """Lasso and elastic net: a quick guess at the path on working sets, then an exact finish."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ridgeway.numerics.active_set import finish
@@ -34,28 +36,34 @@ def lasso_path(
     alphas: Vector,
     l1_ratio: float,
     *,
-    start: Vector | None = None,
+    start: Matrix | None = None,
     exact: bool = False,
 ) -> CoefPath:
     """Return the solution for each of the positive, falling `alphas`.
 
     Minimises RSS/2n + alpha l1_ratio |w|₁ + alpha (1 - l1_ratio) |w|²/2. Each run of alphas is
-    solved on the terms likely to be non-zero, then checked against all terms. `start` holds a
-    nearby solution's coefficients for the rows of `problem.x`.
+    solved on the terms likely to be non-zero, then checked against all terms. `start` holds the
+    coefficients for the rows of `problem.x` at a nearby alpha, or at the two that lead here.
     """
     x, y = problem.x, problem.y
     wanted, alphas = alphas, alphas if start is not None else _with_steps(problem, alphas, l1_ratio)
     # The lasso may split an effect among equal terms in any way. Give it all to the first.
     merges_copies = l1_ratio == 1 and not _is_steered(problem)
     may_enter = problem.once(_is_no_copy) if merges_copies else np.ones(len(x), dtype=bool)
-    coef = np.zeros(len(x)) if start is None else start * may_enter
+    coef = np.zeros(len(x)) if start is None else start[-1] * may_enter
     bounds = alphas * l1_ratio * problem.weight
-    correlation, trend = x @ (y - coef @ x), np.zeros(len(x))
+    before = np.zeros((1, len(x))) if start is None else start
+    # The correlations at the last two bounds, from which those at the next are foreseen.
+    correlations = (y - before @ x) @ x.T
+    known = bounds[0] * (bounds[0] / bounds[min(1, len(bounds) - 1)]) ** np.array([2, 1])
     runs = []
     length = _RUN if len(x) > _FEW_TERMS else 5 * _RUN
     for first in range(0, len(alphas), length):
         run = slice(first, first + length)
-        expected = correlation + trend * (bounds[run][-1] - bounds[max(first - 1, 0)])
+        expected = correlations[-1]
+        if len(correlations) > 1 and known[-1] != known[-2]:
+            steps = (bounds[run][-1] - known[-1]) / (known[-1] - known[-2])
+            expected = expected + steps * (expected - correlations[-2])
         is_likely = _pulls(problem, expected) > _NEARLY_IN * bounds[run][-1]
         is_likely |= (problem.factors == 0) | (len(x) <= _FEW_TERMS)
         is_working = (coef != 0) | (is_likely & may_enter)
@@ -73,9 +81,7 @@ def lasso_path(
                 break
             is_working |= missed
             coef[working] = solved[0]
-        coef[working], correlation = solved[-1], correlations[-1]
-        if len(correlations) > 1:
-            trend = (correlations[-1] - correlations[-2]) * reciprocal(np.diff(bounds[run][-2:]))
+        coef[working], known = solved[-1], bounds[run]
         nonzero = solved.any(axis=0)
         runs.append((run, working[nonzero], solved[:, nonzero]))
 
@@ -128,53 +134,71 @@ def _solve(
             gram = x @ x.T
         else:
             gram = problem.once(smaller_gram).take(working, axis=0).take(working, axis=1)
-        target, limits = x @ y, problem.signs[working]
         bounds = alphas * problem.weight * l1_ratio
         l1 = np.outer(bounds, problem.l1_factors[working])
         l2 = np.outer(alphas * problem.weight * (1 - l1_ratio), problem.factors[working])
-        if len(problem.x) <= _TINY or _is_steered(problem):
-            coef = _by_signs(gram, target, l1, l2, start, limits)
+        objective = _Objective(gram, x @ y, l1, l2, problem.signs[working])
+        if len(problem.x) <= _TINY:
+            coef = _by_signs(objective, coef + start)
+        elif _is_steered(problem):
+            coef += start
         else:
             # scikit-learn takes n from the length of y, which here is a factor's width.
             scaled = alphas * problem.weight / len(y)
             coef = _by_coordinates(x, y, gram, scaled, l1_ratio, start, tolerance)
-        correlations = target - coef @ gram - l2 * coef
-        gaps = np.abs(correlations - l1 * np.sign(coef)) - l1 * (coef == 0)
-        gaps = (gaps * ((coef != 0) | (correlations * limits >= 0))).max(axis=1) / bounds
+        _settle(objective, coef, bounds, tolerance)
+    return coef, (problem.x @ (y - coef @ x).T).T
+
+
+class _Objective(NamedTuple):
+    """w'Gw/2 - target'w + Σ l1 |w| + Σ l2 w²/2. The penalties are (alphas, terms)."""
+
+    gram: Matrix
+    target: Vector
+    l1: Matrix
+    l2: Matrix
+    limits: Vector
+
+    def gaps(self, coef: Matrix) -> Vector:
+        """Return how far each alpha's coefficients are from the optimality conditions."""
+        correlations = self.target - coef @ self.gram - self.l2 * coef
+        gaps = np.abs(correlations - self.l1 * np.sign(coef)) - self.l1 * (coef == 0)
+        return np.asarray((gaps * ((coef != 0) | (correlations * self.limits >= 0))).max(axis=1))
+
+
+def _settle(objective: _Objective, coef: Matrix, bounds: Vector, tolerance: float) -> None:
+    """Bring guesses to within `tolerance` of each alpha's bound, in place."""
+    gram, target, l1, l2, limits = objective
+    gaps = objective.gaps(coef) / bounds
+    for index in np.flatnonzero(gaps > tolerance):
+        near = coef[index - 1] if index and gaps[index] > _STALLED else coef[index]
         # `finish` measures by the largest penalty, and one large factor must not loosen the rest.
-        share = tolerance / (problem.l1_factors[working].max() or 1 / bounds[-1])
-        for index in np.flatnonzero(gaps > tolerance):
-            near = coef[index - 1] if index and gaps[index] > _STALLED else coef[index]
-            coef[index] = finish(DenseGram(gram), target, l1[index], l2[index], near, share, limits)
-        # A term that others add up to can be left with a rounding error for a coefficient.
-        coef[np.abs(coef) * np.diag(gram) < 1e-11 * l1] = 0.0
-    return coef, (y - coef @ x) @ problem.x.T
+        share = tolerance * bounds[index] / (l1[index].max() or 1.0)
+        coef[index] = finish(DenseGram(gram), target, l1[index], l2[index], near, share, limits)
+    # A term that others add up to can be left with a rounding error for a coefficient.
+    coef[np.abs(coef) * np.diag(gram) < 1e-11 * l1] = 0.0
 
 
-def _by_signs(
-    gram: Matrix, target: Vector, l1: Matrix, l2: Matrix, start: Vector, limits: Vector
-) -> Matrix:
-    """Guess each alpha's signs, solve as if they were right, and correct them, for all at once.
+def _by_signs(objective: _Objective, coef: Matrix) -> Matrix:
+    """Solve as if the guessed signs were right, and correct them, for all alphas at once.
 
     It is the primal-dual active-set method, which mostly ends in a few rounds but may not end.
     """
-    coef = np.tile(start, (len(l1), 1))
-    if len(gram) > _FEW_TERMS:
-        return coef
-    signs, diagonal = np.sign(coef), np.arange(len(gram))
-    for attempt in range(_GUESSES):
+    gram, target, l1, l2, limits = objective
+    signs, diagonal = np.full(coef.shape, np.nan), np.arange(len(gram))
+    for _ in range(_GUESSES):
         correlations = target - coef @ gram
         enters = (coef == 0) & (np.abs(correlations) > l1) & (correlations * limits >= 0)
         before, signs = signs, np.where(enters, np.sign(correlations), np.sign(coef))
-        if not len(open_ := np.flatnonzero((signs != before).any(axis=1) | (attempt == 0))):
+        if not len(moved := np.flatnonzero((signs != before).any(axis=1))):
             break
-        is_in = signs[open_] != 0
+        is_in = signs[moved] != 0
         systems = gram * (is_in[:, :, None] & is_in[:, None, :])
         # Slight damping keeps dependent terms solvable.
-        systems[:, diagonal, diagonal] += l2[open_] + np.diag(gram) * np.where(is_in, 1e-14, 1)
-        sides = (target - l1[open_] * signs[open_]) * is_in
+        systems[:, diagonal, diagonal] += l2[moved] + np.diag(gram) * np.where(is_in, 1e-14, 1)
+        sides = (target - l1[moved] * signs[moved]) * is_in
         solved = np.linalg.solve(systems, sides[..., None])[..., 0]
-        coef[open_] = np.where(solved * signs[open_] > 0, solved, 0.0)
+        coef[moved] = np.where(solved * signs[moved] > 0, solved, 0.0)
     return coef
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import combinations_with_replacement, groupby
+from itertools import combinations_with_replacement, groupby, islice
 from math import comb
 
 import numpy as np
@@ -32,7 +32,7 @@ def term_names(names: Sequence[str], degree: int) -> tuple[str, ...]:
     def power(index: int, times: int) -> str:
         return names[index] if times == 1 else f"{names[index]}^{times}"
 
-    products = (term for term in monomials(len(names), degree) if len(term) > 1)
+    products = islice(monomials(len(names), degree), len(names), None)
     return tuple(names) + tuple(
         " ".join(power(index, len(list(run))) for index, run in groupby(term)) for term in products
     )

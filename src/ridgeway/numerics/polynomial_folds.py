@@ -1,6 +1,7 @@
 """Folds for the textbook's polynomials, which are standardised anew in each training set."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,7 +18,15 @@ class _Split(CVSplit[Summary]):
     _held_factors: Sequence[Matrix] = ()
 
     def _problem(self, candidate: Candidate) -> Problem:
-        return Problem(self.training, candidate.degree)
+        whole = self._whole()
+        terms, width = whole.factor.shape
+        if self.held and width < terms:
+            # A wide factor is as large as its rows, is quick to make again, and is not read again.
+            self._training = replace(whole, factor=np.empty((terms, 0)))
+        return Problem(whole, candidate.degree)
+
+    def _whole(self) -> Summary:
+        return self.training if self.training.factor.size else self._merged()
 
     def forget_problems(self) -> None:
         super().forget_problems()
@@ -28,7 +37,7 @@ class _Split(CVSplit[Summary]):
 
     def training_errors(self, path: CoefPath, candidate: Candidate) -> Vector:
         terms = self.training.basis.model_terms(candidate.degree)
-        return squared_errors(path, self.training.factor, terms)
+        return squared_errors(path, self._whole().factor, terms)
 
     def held_errors(self, path: CoefPath, candidate: Candidate) -> Matrix:
         if not self._held_factors:

@@ -26,10 +26,10 @@ class CoefPath:
     coef: Matrix  # (alphas, used)
     level: Vector  # the intercept for the summary's centred target and indicators
 
-    def dense(self, terms: int) -> Matrix:
+    def dense(self, terms: int, alphas: slice = slice(None)) -> Matrix:
         """Return the coefficients of all the terms, shape (alphas, terms)."""
-        coef = np.zeros((len(self.coef), terms))
-        coef[:, self.used] = self.coef
+        coef = np.zeros((len(self.coef[alphas]), terms))
+        coef[:, self.used] = self.coef[alphas]
         return coef
 
     def blended(self, other: "CoefPath", share: float) -> "CoefPath":
@@ -69,12 +69,13 @@ class Problem:
     """
 
     def __init__(self, summary: Summary, degree: int) -> None:
-        self.summary, self.degree = summary, degree
         self.weight = summary.weight
         basis = summary.basis
         terms = basis.model_terms(degree)
         self.terms = len(terms)
-        block = summary.factor[np.append(terms, -1)]
+        # As a rule the terms and the target lie together, and need no copy.
+        is_whole = self.terms == len(summary.factor) - 2
+        block = summary.factor[1:] if is_whole else summary.factor[np.append(terms, -1)]
         length = norms(block)
         self._means, block = _centre(block, summary.factor[0])
 
@@ -148,9 +149,9 @@ class Problem:
         result: T = self._known[compute]
         return result
 
-    def scaled(self, coef: Vector) -> Vector:
+    def scaled(self, coef: Matrix) -> Matrix:
         """Return the coefficients for the rows of x, given those for all the model's terms."""
-        return coef[self.used] / self._scale
+        return coef[..., self.used] / self._scale
 
     def penalised_part(self, coef: Vector) -> Vector:
         """Return the penalised coefficients, given those of all the model's terms."""
@@ -189,7 +190,9 @@ def squared_errors(path: CoefPath, factor: Matrix, terms: Indices) -> Vector:
 
     It is a residual's norm: the cross-product formula would go negative on exact fits.
     """
-    residuals = path.coef @ factor[terms[path.used]]
+    rows = terms[path.used]
+    is_run = len(rows) and (np.diff(rows) == 1).all()
+    residuals = path.coef @ (factor[rows[0] : rows[-1] + 1] if is_run else factor[rows])
     residuals += np.outer(path.level, factor[0]) - factor[-1]
     return norms(residuals) ** 2
 

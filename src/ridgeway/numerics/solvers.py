@@ -49,7 +49,7 @@ def sparse_solutions(
     if isinstance(problem, ScaledProblem):
         return scaled_lasso_path(problem, alphas, l1_ratio, exact=exact)
     assert isinstance(problem, Problem)
-    start = problem.scaled(near.dense(problem.terms)[-1]) if near else None
+    start = problem.scaled(near.dense(problem.terms, slice(-2, None))) if near else None
     return lasso_path(problem, alphas, l1_ratio, start=start, exact=exact)
 
 

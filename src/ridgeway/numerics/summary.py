@@ -101,7 +101,10 @@ def merge(parts: Sequence[Summary]) -> Summary:
     if len(parts) == 1:
         return parts[0]
     moments = pool([part.moments for part in parts])
-    stacked = np.concatenate([restandardise(part, moments) for part in parts], axis=1)
+    ends = np.cumsum([part.factor.shape[1] for part in parts])
+    stacked = np.empty((parts[0].basis.size, ends[-1]))
+    for part, columns in zip(parts, np.split(stacked, ends[:-1], axis=1), strict=True):
+        columns[:] = restandardise(part, moments)
     return Summary(parts[0].basis, moments, compress(stacked))
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from ridgeway.numerics.arrays import Matrix, Vector
 from ridgeway.numerics.candidate import Candidate, Shape
 from ridgeway.numerics.folds import AnyFolds, AnySplit, Solvable
-from ridgeway.numerics.problem import CoefPath, joined
+from ridgeway.numerics.problem import CoefPath, Problem, joined
 from ridgeway.numerics.selection import Rule, Score, finite_errors, pick_alpha, pick_simplest
-from ridgeway.numerics.solvers import unshrunk
+from ridgeway.numerics.solvers import ridge_solutions, unshrunk
 from ridgeway.runtime.records import record
 
 AUTO_COUNT = 100
@@ -20,6 +20,8 @@ _WIDENINGS = 2
 _WORTH_WIDENING = 1e-3
 # A squared penalty that shrinks a standardised term by this share.
 _MILD = 1e-3
+# A path that may stop early is looked at after so many alphas, and then every so many.
+_FIRST_PAUSE, _PAUSE_EVERY = 56, 7
 # The penalised fit's shares that a relaxed sweep tries. A tie goes to the first.
 _BLENDS = 1.0, 0.75, 0.5, 0.25, 0.0
 
@@ -101,9 +103,11 @@ def sweep(
     solve: Solver,
     *,
     widen: bool,
+    may_stop: bool = False,
 ) -> tuple[Sweep, Callable[[int, int], CoefPath]]:
     """Score `alphas`, widening an evenly spaced log grid if asked and the best is at an open end.
 
+    If `may_stop`, the smallest alphas are left out once the error has clearly turned.
     Also returns `solution(position, index)`: what the solver found for the training set at
     that position of `Folds.map`, at the sweep's alpha of that index. Only sparse fits keep it.
     """
@@ -118,7 +122,12 @@ def sweep(
         results = folds.map(work, f"Fitting {candidate.label}", folds.training)
         return _stretch(folds, alphas, results)
 
-    stretches = [score(np.unique(alphas)[::-1], None)]
+    falling, stretches = np.unique(alphas)[::-1], list[_Stretch]()
+    pauses = range(_FIRST_PAUSE, len(falling) - _PAUSE_EVERY, _PAUSE_EVERY)
+    for own in np.split(falling, pauses if may_stop and folds.keeps_problems else []):
+        if stretches and _has_turned(folds, candidate, stretches):
+            break
+        stretches.append(score(own, stretches[-1] if stretches else None))
     swept = _assembled(folds, candidate, l1_ratio, stretches)
     for _ in range(_WIDENINGS if widen else 0):
         count = len(alphas) // 3
@@ -144,6 +153,31 @@ def sweep(
         return CoefPath(path.used, path.coef[row : row + 1], path.level[row : row + 1])
 
     return swept, solution
+
+
+def _has_turned(folds: AnyFolds, candidate: Candidate, stretches: Sequence[_Stretch]) -> bool:
+    """Tell whether the error is well past its least, with no sign of a second dip.
+
+    Terms that only help together enter late, and can bring the error down again. So least squares,
+    where the path ends, must lose too. If the terms outnumber the rows there is no such fit, and
+    the path must instead have used up half of the rows' degrees of freedom.
+    """
+    weights, variance = folds.held_weights, folds.held_variance(candidate)
+    errors = np.concatenate([stretch.errors for stretch in stretches])
+    least = int(np.argmin(errors.sum(axis=(1, 2))))
+    best, last = (Score(errors[at], weights, variance) for at in (least, -1))
+    if len(errors) - 1 - least < _PAUSE_EVERY * (1 if best.clearly_beats(last) else 2):
+        return False
+    problem = folds.training.problem(candidate)
+    if isinstance(problem, Problem) and problem.is_wide:
+        return 2 * int(np.count_nonzero(stretches[-1].paths[0].coef[-1])) > len(problem.y)
+
+    def work(_: int, cv_split: AnySplit) -> tuple[None, Matrix]:
+        path = ridge_solutions(cv_split.problem(candidate), np.zeros(1))
+        return None, cv_split.held_errors(path, candidate)
+
+    end = _stretch(folds, np.zeros(1), folds.map(work, "Fitting least squares", folds.training))
+    return Score(end.errors[0], weights, variance).mse > last.mse
 
 
 def relaxed(folds: AnyFolds, swept: Sweep, solution: Callable[[int, int], CoefPath]) -> Sweep:

@@ -29,6 +29,8 @@ from ridgeway.steps.test_eval import score_on_test_rows
 _FOR_EFFECTS = 2.0 ** np.arange(-2, 4)
 # A relaxed fit undoes the shrinking, so it can afford a penalty that keeps fewer terms.
 _FOR_RELAXED_EFFECTS = 2.0 ** np.arange(-2, 8)
+# With fewer terms the whole path is cheap, and shows more in the plots.
+_WORTH_STOPPING = 120
 
 
 def lasso(run: Run) -> None:
@@ -80,7 +82,11 @@ def sweep_lasso(
     alphas = _automatic_alphas(folds, candidate, l1_ratio, relax) if given is None else given
     # Relaxing needs to know which terms are zero, and with effects a quick sweep does not.
     solve = partial(sparse_solutions, l1_ratio, exact=relax and candidate.shape != "polynomial")
-    swept, solution = sweep(folds, candidate, l1_ratio, alphas, solve, widen=given is None)
+    is_long = folds.training.problem(candidate).terms > _WORTH_STOPPING
+    may_stop = is_long and given is None and not relax
+    swept, solution = sweep(
+        folds, candidate, l1_ratio, alphas, solve, widen=given is None, may_stop=may_stop
+    )
     return relaxed(folds, swept, solution) if relax else swept, solution
 
 
