@@ -97,6 +97,10 @@ class CVSplit(ABC, Generic[S]):
             self._problems[candidate] = problem
         return self._problems[candidate]
 
+    def coefficients(self, path: CoefPath, candidate: Candidate) -> Matrix:
+        """Return each solution's coefficients as a model would hold them, shape (alphas, terms)."""
+        return path.dense(self.problem(candidate).terms)
+
     def forget_problems(self) -> None:
         """Free the memory that solving took."""
         self._problems = {}

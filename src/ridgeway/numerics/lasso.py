@@ -6,12 +6,13 @@ import numpy as np
 
 from ridgeway.numerics.active_set import finish
 from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector, copies, reciprocal
+from ridgeway.numerics.folds import Solvable
 from ridgeway.numerics.gram import DenseGram
 from ridgeway.numerics.problem import NEGLIGIBLE, CoefPath, Problem, smaller_gram
 
 # How far the optimality conditions may be off, as a share of the penalty: for a chosen fit,
 # and for a sweep. A sweep is held closer where few terms make that cheap.
-_EXACT, _CLOSE, _CLOSE_WITH_FEW = 1e-9, 3e-3, 1e-4
+EXACT, CLOSE, _CLOSE_WITH_FEW = 1e-9, 3e-3, 1e-4
 _FEW_TERMS = 120
 # Alphas solved between two checks of the terms outside the working set.
 _RUN = 7
@@ -25,9 +26,9 @@ _STALLED = 0.03
 _TINY, _GUESSES = 24, 12
 
 
-def zeroing_alpha(problem: Problem, l1_ratio: float) -> float:
+def zeroing_alpha(problem: Solvable, l1_ratio: float) -> float:
     """Return the smallest alpha at which every penalised coefficient is zero."""
-    pulls = _pulls(problem, problem.target)
+    pulls = _pulls(problem, problem.target) if isinstance(problem, Problem) else abs(problem.target)
     return float(pulls.max(initial=0.0)) / (problem.weight * l1_ratio)
 
 
@@ -69,9 +70,7 @@ def lasso_path(
         is_working = (coef != 0) | (is_likely & may_enter)
         while True:
             working = np.flatnonzero(is_working)
-            tolerance = (
-                _EXACT if exact else _CLOSE if len(working) > _FEW_TERMS else _CLOSE_WITH_FEW
-            )
+            tolerance = EXACT if exact else CLOSE if len(working) > _FEW_TERMS else _CLOSE_WITH_FEW
             solved, correlations = _solve(
                 problem, working, alphas[run], l1_ratio, coef[working], tolerance
             )

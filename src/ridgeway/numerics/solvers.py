@@ -9,7 +9,8 @@ import numpy as np
 from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.conjugate_gradients import System
 from ridgeway.numerics.folds import Solvable
-from ridgeway.numerics.lasso import lasso_path
+from ridgeway.numerics.lasso import CLOSE, EXACT, lasso_path
+from ridgeway.numerics.level_solvers import LevelProblem, level_lasso_path, level_ridge_path
 from ridgeway.numerics.problem import CoefPath, Problem, joined
 from ridgeway.numerics.ridge import ridge_path
 from ridgeway.numerics.scaled_problem import ScaledProblem
@@ -31,6 +32,8 @@ def stalls_expected() -> Iterator[None]:
 
 def ridge_solutions(problem: Solvable, alphas: Vector, *, exact: bool = False) -> CoefPath:
     """Return the ridge solution for each alpha: to rounding if `exact`, or as a sweep needs it."""
+    if isinstance(problem, LevelProblem):
+        return level_ridge_path(problem, alphas, exact=exact)
     if isinstance(problem, ScaledProblem):
         return scaled_ridge_path(problem, alphas, exact=exact)
     assert isinstance(problem, Problem)
@@ -46,6 +49,10 @@ def sparse_solutions(
         rest = alphas[:-1]
         paths = [sparse_solutions(l1_ratio, problem, rest, near, exact)] if len(rest) else []
         return joined([*paths, ridge_solutions(problem, alphas[-1:], exact=exact)])
+    if isinstance(problem, LevelProblem):
+        coef = near.dense(problem.terms, slice(-1, None))[0] if near else np.zeros(problem.terms)
+        tolerance = EXACT if exact else CLOSE
+        return level_lasso_path(problem, alphas, l1_ratio, problem.scaled(coef), tolerance)
     if isinstance(problem, ScaledProblem):
         return scaled_lasso_path(problem, alphas, l1_ratio, exact=exact)
     assert isinstance(problem, Problem)

@@ -214,7 +214,7 @@ def _assembled(
 ) -> Sweep:
     training, problem = folds.training, folds.training.problem(candidate)
     paths = [stretch.paths[0] for stretch in stretches]
-    coef = np.concatenate([path.dense(problem.terms) for path in paths])[::-1]
+    coef = np.concatenate([training.coefficients(path, candidate) for path in paths])[::-1]
     residual = np.concatenate([training.training_errors(path, candidate) for path in paths])
     sizes = np.abs(coef)
     traced = np.sort(np.argsort(-sizes.mean(axis=0) * problem.deviations, kind="stable")[:12])

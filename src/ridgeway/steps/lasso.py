@@ -94,9 +94,11 @@ def _automatic_alphas(
     folds: AnyFolds, candidate: Candidate, l1_ratio: float, relax: bool
 ) -> Vector:
     problem = folds.training.problem(candidate)
-    if not isinstance(problem, Problem):
+    if candidate.shape != "polynomial":
         return (_FOR_RELAXED_EFFECTS if relax else _FOR_EFFECTS) / problem.weight
-    is_wide = problem.terms > max(problem.weight, len(problem.y) + 1)
+    is_wide = isinstance(problem, Problem) and problem.terms > max(
+        problem.weight, len(problem.y) + 1
+    )
     # A hair above the exact value, so that rounding cannot leave a term in.
     top = zeroing_alpha(problem, l1_ratio) * (1 + 1e-10) or 1.0
     return top * np.geomspace(1, 1e-2 if is_wide else 1e-3, AUTO_COUNT)

@@ -16,6 +16,7 @@ from ridgeway.numerics.arrays import Indices, Vector
 from ridgeway.numerics.cross_products import CrossProducts, add
 from ridgeway.numerics.effect_folds import EffectFolds, Layout
 from ridgeway.numerics.folds import AnyFolds, Scheme
+from ridgeway.numerics.level_folds import LevelFolds
 from ridgeway.numerics.polynomial_folds import PolynomialFolds
 from ridgeway.numerics.summary import Basis, Summary, merge, summarise
 from ridgeway.numerics.target_scale import TargetScale, to_scale
@@ -30,6 +31,7 @@ from ridgeway.table.partitions import Table
 from ridgeway.table.schema import ColumnRoles
 
 _CELLS_AT_ONCE = 2**21
+_MANY_LEVELS = 900
 
 
 class _Method(NamedTuple):
@@ -58,7 +60,7 @@ def summarise_folds(
 ) -> AnyFolds:
     """Return the summaries of the folds' rows, for polynomials or for effects."""
     each_fold = partial(_each_fold, table, split, preprocessor.encoding, len(effects.fold_seeds))
-    if effects.priors is None:
+    if effects.priors is None and not _has_many_levels(preprocessor, effects):
         basis = _basis(preprocessor, effects)
         work = partial(_factor, preprocessor.encoding, basis, effects.target_scale)
         step = max(6 * basis.size, _CELLS_AT_ONCE // basis.size)
@@ -79,12 +81,21 @@ def summarise_folds(
         work = partial(_cross_products, summariser, origins, times)
         return each_fold(_Method(work, step, add, _has_two_squares))
 
+    if effects.priors is None:
+        return LevelFolds(summaries(()), scheme, layout)
     as_future = []
     if scheme != "rotating" and effects.bends_in(preprocessor.time_input):
         as_future = summaries(
             [preprocessor.time_before(fold) for fold in range(preprocessor.folds)]
         )[0]
     return EffectFolds(summaries(()), scheme, layout, effects.priors, as_future)
+
+
+def _has_many_levels(preprocessor: Preprocessor, effects: Effects) -> bool:
+    """Tell whether a polynomial is quicker fitted from sums by level, and can be."""
+    levels = sum(len(kind.shares) for kind in preprocessor.encoding.categories)
+    is_plain = preprocessor.degrees == (1,) and not (effects.penalty_factors or effects.signs)
+    return is_plain and _MANY_LEVELS < levels < preprocessor.rows / 2
 
 
 def _basis(preprocessor: Preprocessor, effects: Effects) -> Basis:

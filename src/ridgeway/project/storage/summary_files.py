@@ -8,6 +8,7 @@ from ridgeway.model.encoding import Rows
 from ridgeway.numerics.cross_products import CrossProducts
 from ridgeway.numerics.effect_folds import EffectFolds, Layout
 from ridgeway.numerics.folds import AnyFolds, Scheme
+from ridgeway.numerics.level_folds import LevelFolds
 from ridgeway.numerics.level_gram import LevelSums
 from ridgeway.numerics.moments import Moments
 from ridgeway.numerics.polynomial_folds import PolynomialFolds
@@ -101,6 +102,8 @@ def _folds(arrays: Iterator[np.ndarray], about: _About) -> AnyFolds:
         is_square = values.shape[0] == values.shape[1]
         summaries.append(CrossProducts(len(about.layout.target_origins), values, is_square, levels))
     repeats = [summaries[at : at + about.folds] for at in starts]
+    if not about.priors.by_shape:
+        return LevelFolds(repeats, about.scheme, about.layout)
     return EffectFolds(repeats, about.scheme, about.layout, about.priors, summaries[starts.stop :])
 
 

@@ -151,7 +151,8 @@ def model_of(
     _, preprocessor, effects, sample = inputs
     candidate, scale = choice.candidate, effects.scale_of(choice.candidate)
     design = _design(inputs, candidate, fit)
-    prior = cv_split.prior(candidate) if isinstance(cv_split, EffectSplit) else None
+    is_learned = candidate.shape != "polynomial"
+    prior = cv_split.prior(candidate) if is_learned and isinstance(cv_split, EffectSplit) else None
     targets = np.append(sample.target[~sample.is_outlier], preprocessor.target_range)
     limits = _limits(inputs, candidate, targets, preprocessor.time_before(preprocessor.folds))
     follows = preprocessor.floor == "auto" and floor is not None and limits.time is not None
