@@ -39,8 +39,10 @@ def scaled_ridge_path(problem: ScaledProblem, alphas: Vector, *, exact: bool = F
             shifts = np.outer(alphas[own], problem.factors)
             targets = np.tile(problem.target, (len(shifts), 1))
             solved[own] = system.solve(targets, _EXACT if exact else _CLOSE, shifts)
-    if problem.signs.any():
-        solved = _finished(problem, 0 * alphas, alphas, solved, _EXACT if exact else _CLOSE)
+    for index in range(len(alphas)) if problem.signs.any() else ():
+        # The last alpha's solution has nearly the right terms at their limits.
+        near = solved[max(index - 1, 0)]
+        solved[index] = _finished(problem, 0.0, alphas[index], near, exact)
     return problem.complete(solved)
 
 
@@ -65,9 +67,8 @@ def scaled_lasso_path(
         is_zero = (sparse == 0) & (smooth**2 * problem.gram.diagonal() < _UNFELT**2)
         solved[is_mild] = sparse if exact else np.where(is_zero, 0.0, smooth)
     for index in np.flatnonzero(~is_mild | exact):
-        own = slice(index, index + 1)
-        near = solved[index - 1 : index] if index and not is_mild[index] else solved[own]
-        solved[own] = _finished(problem, l1[own], l2[own], near, _EXACT if exact else _CLOSE)
+        near = solved[index - 1 if index and not is_mild[index] else index]
+        solved[index] = _finished(problem, l1[index], l2[index], near, exact)
     return problem.complete(solved)
 
 
@@ -77,17 +78,12 @@ def _least_squares(system: System, target: Vector) -> Vector:
     return np.asarray((first + system.solve(system.shift * first, 1e-6))[0])
 
 
-def _finished(
-    problem: ScaledProblem, l1: Vector, l2: Vector, starts: Matrix, tolerance: float
-) -> Matrix:
-    starts = np.where(starts * problem.signs < 0, 0.0, starts)
-    gram, target, factors = problem.gram, problem.target, problem.factors
-    return np.array(
-        [
-            finish(gram, target, one * factors, two * factors, start, tolerance, problem.signs)
-            for one, two, start in zip(l1, l2, starts, strict=True)
-        ]
-    )
+def _finished(problem: ScaledProblem, l1: float, l2: float, start: Vector, exact: bool) -> Vector:
+    start = np.where(start * problem.signs < 0, 0.0, start)
+    # `finish` measures by the largest penalty, and one large factor must not loosen the rest.
+    tolerance = (_EXACT if exact else _CLOSE) / (max(problem.factors.max(), 1.0) if l1 else 1.0)
+    penalties = l1 * problem.factors, l2 * problem.factors
+    return finish(problem.gram, problem.target, *penalties, start, tolerance, problem.signs)
 
 
 def _alternate(problem: ScaledProblem, l1: Vector, l2: Vector, care: int) -> tuple[Matrix, Matrix]:
