@@ -131,6 +131,20 @@ def test_pairs_and_later_dates_on_any_grid(case):
         assert dependence.on(by_area.crossed(grid)) == pytest.approx(expected, rel=1e-8)
 
 
+@pytest.mark.parametrize("name", ["best", "final"])
+@pytest.mark.parametrize("degrees", [[1], "auto"])
+def test_a_weak_effect_is_right_when_the_sample_is_not_all_the_rows(monkeypatch, degrees, name):
+    monkeypatch.setattr("ridgeway.steps.helpers.sample._MOST_ROWS", 2000)
+    frame = numeric_table(12_000, 2).assign(y=lambda f: 50 * f.x0 + f.x1 / 50 + f.y / 100)
+    result = quick_fit(frame, transform={"degrees": degrees})
+    model = result.models[name]
+    training = frame if name == "final" else frame[result.roles == "train"]
+    assert np.count_nonzero(model.profile_source.weights) < len(training) / 3
+    own = model.effects().query("column == 'x1'")[::4]
+    expected = brute_force(model, [{"x1": value} for value in own.value], training)
+    assert own.prediction.tolist() == pytest.approx(expected, abs=0.05 * np.ptp(expected))
+
+
 @pytest.mark.parametrize("case", ["log", "sqrt", "falling"])
 def test_a_few_rows_stand_for_many(case):
     model = built(case)

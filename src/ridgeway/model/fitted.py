@@ -15,7 +15,7 @@ from ridgeway.model.equation import expression_of
 from ridgeway.model.evaluate import Evaluator, spans_of
 from ridgeway.model.expression import Expression
 from ridgeway.model.parts import Explanation, equation_parts, explanation
-from ridgeway.model.profile import Profile, TrainingRows, profile_of
+from ridgeway.model.profile import KnownMeans, Profile, TrainingRows, profile_of
 from ridgeway.model.schema import ModelRecord
 from ridgeway.numerics.arrays import Matrix, Vector
 from ridgeway.numerics.candidate import Candidate
@@ -180,9 +180,9 @@ class Model(ModelRecord):
         model = replace(self, mean=fit.mean, scale=fit.scale, coef=fit.coef)
         return replace(model, intercept=fit.intercept, profile_source=None)
 
-    def with_profile(self, rows: Rows, weights: Vector) -> Self:
-        """Return the model, able to explain itself by these rows. Weight 0 leaves a row out."""
-        return replace(self, profile_source=TrainingRows(rows, weights))
+    def with_profile(self, rows: Rows, weights: Vector, known: KnownMeans | None = None) -> Self:
+        """Return the model, able to explain itself by these rows. See `TrainingRows`."""
+        return replace(self, profile_source=TrainingRows(rows, weights, known))
 
     def __getstate__(self) -> dict[str, Any]:
         # Like the file, a pickle holds the profile and none of the rows behind it.

@@ -6,10 +6,12 @@ import numpy as np
 
 from ridgeway.model.dependence import Dependence
 from ridgeway.model.encoding import Encoding, Rows
+from ridgeway.model.evaluate import Evaluator
 from ridgeway.model.expression import Expression, Knots, Table
 from ridgeway.model.grid import level_grid, number_grid
 from ridgeway.model.parts import equation_parts, explanation
-from ridgeway.numerics.arrays import Vector
+from ridgeway.numerics.arrays import Matrix, Vector, reciprocal
+from ridgeway.numerics.moments import measure
 from ridgeway.runtime.records import record
 
 # A column with no more values than this is described at every one of them.
@@ -59,11 +61,21 @@ class Profile:
         return sorted(self.columns, key=lambda own: -own.importance)
 
 
+class KnownMeans(NamedTuple):
+    """Means over all the rows fitted, and the targets of a sample to hold against them."""
+
+    equation: float
+    target: float
+    sampled_targets: Vector
+
+
 class TrainingRows(NamedTuple):
     """Rows from which a profile can be made. Those of weight 0 do not count."""
 
     rows: Rows
     weights: Vector
+    # Given if the rows are only a sample of those fitted.
+    known: KnownMeans | None = None
 
 
 def profile_of(expression: Expression, encoding: Encoding, training: TrainingRows) -> Profile:
@@ -71,10 +83,14 @@ def profile_of(expression: Expression, encoding: Encoding, training: TrainingRow
     used = np.flatnonzero(training.weights)
     rows, weights = training.rows.take(used), training.weights[used] / training.weights.sum()
     columns = encoding.columns
+    ruler, evaluator = _Ruler(weights, is_wide=len(columns) > _WIDE), Evaluator(encoding, rows)
+    parts = equation_parts(expression, encoding, evaluator)
+    if known := training.known:
+        sampled = np.array([expression.intercept + parts.sum(axis=0), known.sampled_targets[used]])
+        weights = _calibrated(weights, sampled, np.array([known.equation, known.target]))
     dependence = Dependence(expression, encoding, rows, weights, _CELLS // len(columns))
-    parts = equation_parts(expression, encoding, dependence.rows)
     means = parts @ weights
-    parts = explanation(expression, parts, means, dependence.rows).parts
+    parts = explanation(expression, parts, means, evaluator).parts
     importances = np.abs(parts, out=parts) @ weights
     heads = list(zip(columns, means.tolist(), importances.tolist(), strict=True))
 
@@ -83,7 +99,6 @@ def profile_of(expression: Expression, encoding: Encoding, training: TrainingRow
         for part in expression.parts
         if isinstance(part, Table) and len(part.axes) == 1 and isinstance(part.axes[0], Knots)
     }
-    ruler = _Ruler(weights, is_wide=len(columns) > _WIDE)
     profiles = []
     for index, numbers in enumerate(rows.numbers):
         values, shares, missing = ruler.measure(numbers, knots.get(index))
@@ -97,6 +112,20 @@ def profile_of(expression: Expression, encoding: Encoding, training: TrainingRow
         found = dependence.on(level_grid(encoding, position[head[0]])).tolist()
         profiles.append(ColumnProfile(*head, (), (), tuple(found)))
     return Profile(tuple(profiles))
+
+
+def _calibrated(weights: Vector, variables: Matrix, means: Vector) -> Vector:
+    """Return the weights, which sum to 1, tilted so that the variables have these means.
+
+    Otherwise a sample's luck would shift every effect, by more than a weak one's whole range.
+    """
+    moments = measure(variables, weights)
+    # A spread this small is rounding, as in a model that gives only the mean.
+    units = reciprocal(moments.deviation * (moments.deviation > 1e-10 * np.abs(moments.mean)))
+    scores = (variables - moments.mean[:, None]) * units[:, None]
+    slopes = np.linalg.lstsq(scores * weights @ scores.T, (means - moments.mean) * units, 1e-6)[0]
+    tilted: Vector = weights * np.maximum(1 + slopes @ scores, 0.01)
+    return tilted / float(tilted.sum())
 
 
 class _Ruler:

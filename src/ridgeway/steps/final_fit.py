@@ -66,7 +66,7 @@ def fit_on_all_rows(inputs: Inputs, best: Model) -> Model:
         usable = np.flatnonzero(~sample.is_outlier)
         smearing = 1.0 if scale == "identity" else smearing_on(inputs, model.expression, usable)
         model = replace(model, smearing=smearing, interval_widths=_widths_on(model, best, inputs))
-    return model.with_profile(sample.rows, sample.weights * ~sample.is_outlier)
+    return model
 
 
 def _widths_on(model: Model, best: Model, inputs: Inputs) -> Vector:

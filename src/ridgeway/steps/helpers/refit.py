@@ -12,6 +12,7 @@ from ridgeway.model.expression import Expression
 from ridgeway.model.fitted import Model
 from ridgeway.model.intervals import calibrate
 from ridgeway.model.narrow import Narrowing, columns_read
+from ridgeway.model.profile import KnownMeans
 from ridgeway.model.schema import FORMAT, Limits
 from ridgeway.model.summariser import seen_from
 from ridgeway.numerics.arrays import Indices, Vector
@@ -126,9 +127,8 @@ def refit_model(
         target_range=preprocessor.target_range,
         blend=choice.blend,
     )
-    is_fitted = ~sample.is_outlier if refit else sample.is_training
     model = with_track_record(model, preprocessor.training_table, "validation", validation.held_out)
-    return model.with_profile(sample.rows, sample.weights * is_fitted), validation
+    return model, validation
 
 
 def floor_of(preprocessor: Preprocessor, *, is_exact: bool) -> float | None:
@@ -148,7 +148,7 @@ def model_of(
     interval_widths: Vector,
 ) -> Model:
     """Return the model that has this fit to a split's training set."""
-    _, preprocessor, effects, sample = inputs
+    folds, preprocessor, effects, sample = inputs
     candidate, scale = choice.candidate, effects.scale_of(choice.candidate)
     design = _design(inputs, candidate, fit)
     is_learned = candidate.shape != "polynomial"
@@ -156,7 +156,7 @@ def model_of(
     targets = np.append(sample.target[~sample.is_outlier], preprocessor.target_range)
     limits = _limits(inputs, candidate, targets, preprocessor.time_before(preprocessor.folds))
     follows = preprocessor.floor == "auto" and floor is not None and limits.time is not None
-    return Model(
+    model = Model(
         format=FORMAT,
         family=choice.family,
         target=preprocessor.target,
@@ -184,6 +184,13 @@ def model_of(
         reading=preprocessor.reading,
         blend=choice.blend,
     )
+    is_fitted = ~sample.is_outlier if cv_split is folds.everything else sample.is_training
+    weights, whole = sample.weights * is_fitted, None
+    if weights.sum() < model.training_weight * (1 - 1e-9):
+        # With its intercept unpenalised, an equation's mean is that of what it was fitted to.
+        mean = cv_split.fit_at(cv_split.the_mean(candidate), candidate).intercept
+        whole = KnownMeans(mean, preprocessor.target_mean, sample.target)
+    return model.with_profile(sample.rows, weights, whole)
 
 
 def _fold_fit(inputs: Inputs, candidate: Candidate, cv_split: AnySplit, path: CoefPath) -> FoldFit:
