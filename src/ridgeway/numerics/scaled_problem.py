@@ -53,9 +53,10 @@ class ScaledProblem:
         return problem
 
     def system(self, alpha: float) -> System:
-        """Return G + alpha diag(factors), factorised. The last one is kept for the next solver."""
+        """Return G + alpha diag(factors), factorised. The last two are kept for the next solver."""
         if alpha not in self._systems:
-            self._systems = {alpha: System(self.gram, alpha * self.factors)}
+            self._systems = dict([*self._systems.items()][-1:])
+            self._systems[alpha] = System(self.gram, alpha * self.factors)
         return self._systems[alpha]
 
     def scaled(self, coef: Vector) -> Vector:

@@ -12,8 +12,7 @@ from ridgeway.numerics.scaled_problem import ScaledProblem
 _EXACT, _CLOSE = 1e-9, 1e-2
 # One factorisation serves the alphas within the square root of this factor from its own.
 _REACH = 1024.0
-# Past this L1 penalty few terms are left, and the active-set method is the quicker.
-_SPARSE = 10.0
+_MILD = 100.0
 _OVER_RELAXATION = 1.6
 # ADMM ends when its two iterates agree to this root mean square. Scores are then right to 0.1%.
 _SETTLED, _MOST_ROUNDS = 0.03, 40
@@ -29,8 +28,7 @@ def scaled_ridge_path(problem: ScaledProblem, alphas: Vector, *, exact: bool = F
     solved = np.zeros((len(alphas), len(problem.target)))
     if not len(problem.target):
         return problem.complete(solved)
-    with np.errstate(divide="ignore"):
-        centres = _REACH ** np.round(np.log(alphas) / np.log(_REACH))
+    centres = _centres(alphas, _REACH)
     for centre in np.unique(centres):
         own, system = centres == centre, problem.system(float(centre))
         if centre == 0:
@@ -58,18 +56,28 @@ def scaled_lasso_path(
     solved = np.zeros((len(alphas), len(problem.target)))
     if not len(problem.target):
         return problem.complete(solved)
-    is_mild = (l1 + l2 <= 2 * _SPARSE) & (l1 <= _SPARSE) & (l1 + l2 >= 1e-3)
     if problem.signs.any():
         # ADMM is slow to hold a term that the rows determine well at its limit.
-        is_mild[:] = False
-    if is_mild.any():
-        smooth, sparse = _alternate(problem, l1[is_mild], l2[is_mild], 4 if exact else 1)
+        for index in range(len(alphas)):
+            solved[index] = _finished(problem, l1[index], l2[index], solved[index - 1], exact)
+        return problem.complete(solved)
+    # The ridge alpha that shrinks about as much. The automatic grid needs only alpha 1.
+    like = l1**2 + l2
+    centres = np.where(abs(np.log(like)) < np.log(_MILD), 1.0, _centres(like, _MILD))
+    for centre in np.unique(centres):
+        own = centres == centre
+        smooth, sparse = _alternate(problem, float(centre), l1[own], l2[own], 4 if exact else 1)
         is_zero = (sparse == 0) & (smooth**2 * problem.gram.diagonal() < _UNFELT**2)
-        solved[is_mild] = sparse if exact else np.where(is_zero, 0.0, smooth)
-    for index in np.flatnonzero(~is_mild | exact):
-        near = solved[index - 1 if index and not is_mild[index] else index]
-        solved[index] = _finished(problem, l1[index], l2[index], near, exact)
+        solved[own] = sparse if exact else np.where(is_zero, 0.0, smooth)
+    for index in range(len(alphas) * exact):
+        solved[index] = _finished(problem, l1[index], l2[index], solved[index], exact)
     return problem.complete(solved)
+
+
+def _centres(alphas: Vector, step: float) -> Vector:
+    """Return the nearest power of `step` to each alpha."""
+    with np.errstate(divide="ignore"):
+        return np.asarray(step ** np.round(np.log(alphas) / np.log(step)))
 
 
 def _least_squares(system: System, target: Vector) -> Vector:
@@ -86,24 +94,22 @@ def _finished(problem: ScaledProblem, l1: float, l2: float, start: Vector, exact
     return finish(problem.gram, problem.target, *penalties, start, tolerance, problem.signs)
 
 
-def _alternate(problem: ScaledProblem, l1: Vector, l2: Vector, care: int) -> tuple[Matrix, Matrix]:
+def _alternate(problem: ScaledProblem, alpha: float, l1: Vector, l2: Vector, care: int) -> tuple[Matrix, Matrix]:
     """Return the two iterates of ADMM for all the penalties at once: a smooth one, a sparse one.
 
-    Its step is a ridge fit at alpha 1. That suits: terms that the rows determine well are
+    Its step is a ridge fit at `alpha`. That suits: terms that the rows determine well are
     seldom zero, and the others mostly are, and it converges quickly on both.
     """
-    system = problem.system(1.0)
+    system = problem.system(alpha)
     share = problem.factors / system.shift
     threshold, shrinkage = np.outer(l1, share), 1 + np.outer(l2, share)
     smooth = np.tile(system.solve(problem.target[None], _CLOSE), (len(l1), 1))
     pulled = np.zeros(smooth.shape)
     blend = smooth + np.clip(smooth, -threshold, threshold)
     # Under a slight penalty the iterates move slowly, and so must agree more closely.
-    units = np.sqrt(system.shift / len(share)) / np.minimum(l1 + l2, 1)[:, None]
+    units = np.sqrt(system.shift / len(share)) / np.minimum(np.sqrt((l1**2 + l2) / alpha), 1)[:, None]
     for _ in range(care * _MOST_ROUNDS):
         sparse = (blend - np.clip(blend, -threshold, threshold)) / shrinkage
-        if problem.signs.any():
-            sparse[sparse * problem.signs < 0] = 0.0
         pull = system.shift * (2 * sparse - blend)
         change = system.solve(pull - pulled, 0.1 * _root_sum_square(pull - pulled))
         smooth, pulled = smooth + change, pull

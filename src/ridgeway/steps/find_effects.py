@@ -45,7 +45,7 @@ _ROWS_FOR_ONE_SEARCH, _ROWS_PER_VARIABLE = 3_000, 150
 # Unless it explains less than this share of the variance, where 1% could be all of it.
 _CLEARLY_SOMETHING = 0.05
 # With more folds than this, neighbouring folds share a search that sees none of them.
-_MOST_SEARCHES = 10
+_MOST_SEARCHES, _MOST_SEARCHES_IF_LONG = 10, 3
 
 
 def find_effects(run: Run) -> None:
@@ -88,10 +88,13 @@ def _search(
     examples = Examples(sample.rows, sample.target, sample.weights).take(usable)
     seeds = plain.fold_seeds[: 1 if counts.fold_seeds_are_automatic else None]
     folds = sample.folds[: len(seeds), usable]
-    holdouts, of_split = _holdouts(folds, counts.scheme, preprocessor.folds)
+    scope = _scope(preprocessor, examples, settings, counts, plain.signs)
+    independent = min(counts.groups or np.inf, counts.rows["train"])
+    is_long = independent >= max(_ROWS_FOR_ONE_SEARCH, _ROWS_PER_VARIABLE * scope.variables.count)
+    most = _MOST_SEARCHES_IF_LONG if is_long else _MOST_SEARCHES
+    holdouts, of_split = _holdouts(folds, counts.scheme, preprocessor.folds, most)
     scored = [own for own in holdouts[: len(holdouts) // len(seeds)] if all(map(len, own))]
 
-    scope = _scope(preprocessor, examples, settings, counts, plain.signs)
     scale = plain.target_scale
     if preprocessor.target_scale == "auto" and not preprocessor.is_polynomial:
         scale = choose_scale(scope, examples, scored, scales_for(preprocessor.target_range[0]))
@@ -100,8 +103,6 @@ def _search(
         scope = allow_for_groups(scope, examples, scored, sample.blocks[usable])
 
     everything = Holdout(np.arange(len(usable)), np.empty(0, dtype=np.intp))
-    independent = min(counts.groups or np.inf, counts.rows["train"])
-    is_long = independent >= max(_ROWS_FOR_ONE_SEARCH, _ROWS_PER_VARIABLE * scope.variables.count)
     found = (
         search_each(scope, examples, [everything])
         if is_long and counts.scheme == "rotating"
@@ -150,13 +151,13 @@ def _scope(
     return Scope(straight, variables, curves, interactions, preprocessor.time_input, growth=growth)
 
 
-def _holdouts(folds: Indices, scheme: Scheme, count: int) -> tuple[list[Holdout], list[int]]:
+def _holdouts(folds: Indices, scheme: Scheme, count: int, most: int) -> tuple[list[Holdout], list[int]]:
     """Return the rows of each search, and for each split of the folds, the search that it takes."""
     layout = held_folds(scheme, count)
     holdouts: list[Holdout] = []
     of_split = []
     for own in folds:
-        for splits in np.array_split(np.arange(len(layout)), min(len(layout), _MOST_SEARCHES)):
+        for splits in np.array_split(np.arange(len(layout)), min(len(layout), most)):
             held = [fold for split in splits for fold in layout[split]]
             is_held = np.isin(own, held)
             is_training = own < min(held) if scheme == "forward" else ~is_held
