@@ -9,6 +9,8 @@ from ridgeway.runtime.records import record
 
 # Each variance is pulled towards the pool of its kind, as if by this many more terms.
 _POOL = 0.5
+# The pool is a power mean. A plain mean would let a few large effects vouch for many idle ones.
+_POOL_POWER = 0.3
 _UPDATES_PER_FACTORISATION = 2
 
 
@@ -65,7 +67,7 @@ def learn_variances(
         coef = scale * scaled
         freedom = (1 - system.shift * system.inverse.diagonal()).clip(0, 1)
         errors = total - 2 * coef @ products + scaled @ system.gram.times(scaled)
-        noise = max(errors / max(rows - 1 - freedom.sum(), 0.1 * rows), least_noise)
+        noise = max(errors / max(rows - 1 - freedom.sum(), 0.5), least_noise)
         variances = _updated(variances, coef, freedom, float(noise))
     intercept = mean - coef @ summary.sums(0)[1] / rows
     unexplained = max(total - coef @ products, least_noise)
@@ -87,6 +89,9 @@ def _updated(variances: Variances, coef: Vector, freedom: Vector, noise: float) 
             for own in ((growth * coef) ** 2 / now, growth * freedom)
         )
         squares = sizes * summed
-        pool = (np.bincount(kinds, squares) / (np.bincount(kinds, used) + 1e-9))[kinds]
+        powers = used * (squares / (used + 1e-12)) ** _POOL_POWER
+        pool = (np.bincount(kinds, powers) / (np.bincount(kinds, used) + 1e-9))[kinds] ** (
+            1 / _POOL_POWER
+        )
         sizes = np.maximum((squares + _POOL * pool) / (used + _POOL), 1e-14 * noise)
     return Variances(components, variances.shapes, sizes, kinds, noise)

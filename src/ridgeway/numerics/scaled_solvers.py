@@ -94,7 +94,9 @@ def _finished(problem: ScaledProblem, l1: float, l2: float, start: Vector, exact
     return finish(problem.gram, problem.target, *penalties, start, tolerance, problem.signs)
 
 
-def _alternate(problem: ScaledProblem, alpha: float, l1: Vector, l2: Vector, care: int) -> tuple[Matrix, Matrix]:
+def _alternate(
+    problem: ScaledProblem, alpha: float, l1: Vector, l2: Vector, care: int
+) -> tuple[Matrix, Matrix]:
     """Return the two iterates of ADMM for all the penalties at once: a smooth one, a sparse one.
 
     Its step is a ridge fit at `alpha`. That suits: terms that the rows determine well are
@@ -107,7 +109,9 @@ def _alternate(problem: ScaledProblem, alpha: float, l1: Vector, l2: Vector, car
     pulled = np.zeros(smooth.shape)
     blend = smooth + np.clip(smooth, -threshold, threshold)
     # Under a slight penalty the iterates move slowly, and so must agree more closely.
-    units = np.sqrt(system.shift / len(share)) / np.minimum(np.sqrt((l1**2 + l2) / alpha), 1)[:, None]
+    units = (
+        np.sqrt(system.shift / len(share)) / np.minimum(np.sqrt((l1**2 + l2) / alpha), 1)[:, None]
+    )
     for _ in range(care * _MOST_ROUNDS):
         sparse = (blend - np.clip(blend, -threshold, threshold)) / shrinkage
         pull = system.shift * (2 * sparse - blend)

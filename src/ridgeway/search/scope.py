@@ -19,6 +19,8 @@ class Scope:
     # interactions are tried last, so that held-out rows can say whether to keep them.
     time: int | None = None
     time_bends: bool = True
+    # Whether all the straight terms have one variance, as in a plain ridge.
+    shares_variance: bool = False
     # How many rows the model will be fitted to, for each row of the search.
     growth: float = 1.0
     # How many rows tell as much as one independent row does.

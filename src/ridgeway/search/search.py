@@ -102,7 +102,10 @@ def start_fit(scope: Scope, rows: Rows, targets: Matrix, weights: Vector) -> Wor
     room += MOST_CURVE_TERMS * bool(scope.variables.signs) + 48 * len(scope.variables.signs)
     evaluator = Evaluator(scope.variables.encoding, rows)
     weights = weights / (weights.mean() * scope.redundancy)
-    return WorkingFit(scope.straight, scope.variables, evaluator, centred, weights, room)
+    fit = WorkingFit(scope.straight, scope.variables, evaluator, centred, weights, room)
+    if scope.shares_variance:
+        fit.share_variance()
+    return fit
 
 
 def terms_of(effects: tuple[Effect, ...]) -> EffectTerms:

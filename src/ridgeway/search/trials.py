@@ -33,6 +33,7 @@ _MARGIN = 1.01
 # The gain in held-out log likelihood that noise reaches about one time in a hundred. On fewer rows
 # than these it would take too large a share of the variance to pass, and so no more is asked.
 _LUCK, _FEW_ROWS = 3.0, 60
+_MANY_INPUTS, _ROWS_PER_INPUT = 20, 10
 _TERMS_OF_A_ROUGH_CURVE = 8
 
 
@@ -153,6 +154,18 @@ def time_interacts(
         for own in ([*map(along_time, searches)], searches)
     ]
     return _MARGIN * errors[0] < errors[1]
+
+
+def allow_for_width(scope: Scope, examples: Examples, holdouts: Sequence[Holdout]) -> Scope:
+    """With few rows for each input, give the inputs one variance if that predicts better.
+
+    A variance for each suits a few strong inputs, and one for all suits many weak ones.
+    """
+    if scope.variables.inputs < max(_MANY_INPUTS, len(examples.target) / _ROWS_PER_INPUT):
+        return scope
+    straight = replace(scope, curves=(), interactions=())
+    shares = _wins(replace(straight, shares_variance=True), straight, examples, holdouts)
+    return replace(scope, shares_variance=shares)
 
 
 def allow_for_groups(

@@ -46,6 +46,12 @@ class WorkingFit:
         self.variances = _first_variances(straight, variables)
         self.posterior: Posterior
 
+    def share_variance(self) -> None:
+        """Give all the straight terms the same variance, before anything is learned."""
+        components = self.variances.components
+        shared = np.where(components < self.variables.inputs, 0, components)
+        self.variances = replace(self.variances, components=shared)
+
     def add(self, effects: Sequence[Effect]) -> None:
         """Add effects' terms, with a first guess of their variances. They replace coarser ones."""
         replaced = {own.variables for own in effects}

@@ -19,6 +19,7 @@ from ridgeway.search.trials import (
     Examples,
     Holdout,
     allow_for_groups,
+    allow_for_width,
     choose_scale,
     finds_nothing,
     search_each,
@@ -99,6 +100,7 @@ def _search(
     if preprocessor.target_scale == "auto" and not preprocessor.is_polynomial:
         scale = choose_scale(scope, examples, scored, scales_for(preprocessor.target_range[0]))
     examples = examples._replace(target=to_scale(examples.target, scale))
+    scope = allow_for_width(scope, examples, scored)
     if counts.groups:
         scope = allow_for_groups(scope, examples, scored, sample.blocks[usable])
 
@@ -151,7 +153,9 @@ def _scope(
     return Scope(straight, variables, curves, interactions, preprocessor.time_input, growth=growth)
 
 
-def _holdouts(folds: Indices, scheme: Scheme, count: int, most: int) -> tuple[list[Holdout], list[int]]:
+def _holdouts(
+    folds: Indices, scheme: Scheme, count: int, most: int
+) -> tuple[list[Holdout], list[int]]:
     """Return the rows of each search, and for each split of the folds, the search that it takes."""
     layout = held_folds(scheme, count)
     holdouts: list[Holdout] = []
