@@ -140,11 +140,18 @@ def test_a_step_is_fitted_well_and_never_falls_whatever_interacts_with_it():
     free, result = fitted(frame), fitted(frame, effects={"increasing": ["x"]})
     assert np.diff(along(free.models["best"], frame.head(30), "x"), axis=0).min() < -0.05
     assert result.models["best"].shape == "interactions"
-    errors = [own.metrics["best"]["test"]["rmse"] for own in (result, free)]
-    assert errors[0] < 1.1 * errors[1]
+    errors = [own.metrics["best"]["validation"]["rmse"] for own in (result, free)]
+    assert errors[0] < 1.1 * errors[1] and result.metrics["best"]["test"]["r2"] > 0.95
     for model, rows in each_with_its_rows(result, frame):
         assert_keeps_direction(model, frame, "x", 1)
         assert_optimal(model, rows, directions={"x": 1})
+
+
+def test_a_plain_step_is_as_sharp_as_without_the_limit():
+    frame = uniform_table(900, "x").assign(y=lambda own: own.y + 10 * (own.x > 5))
+    model = fitted(frame, effects={"increasing": ["x"]}).models["final"]
+    predicted = model.predict(pd.DataFrame({"x": [0, 4.7, 5.3, 10], "group": "a"}))
+    assert predicted == pytest.approx([0, 0, 10, 10], abs=0.5)
 
 
 def test_slopes_that_differ_by_level_are_found_and_a_wrong_one_is_flat(tmp_path):

@@ -5,6 +5,7 @@ import numpy as np
 from ridgeway.numerics.arrays import Vector, norms, reciprocal
 from ridgeway.numerics.screening import further_gain
 from ridgeway.search.effects import Effect, curve, finer_curve
+from ridgeway.search.monotone import monotone_curve
 from ridgeway.search.scope import Scope
 from ridgeway.search.working_fit import WorkingFit
 
@@ -40,9 +41,8 @@ def pick_curves(scope: Scope, fit: WorkingFit, most_terms: int = 48) -> list[Eff
 def finer_curves(fit: WorkingFit) -> list[Effect]:
     """Return finer versions of the curves whose residuals still have a pattern."""
     influence, (residuals, noise) = fit.influence(), fit.errors()
-    curves = [own for own in fit.effects if own.variables[0] not in fit.variables.signs]
     found = []
-    for old in sorted(curves, key=lambda own: -influence[own.variables[0]])[:_TRIED]:
+    for old in sorted(fit.effects, key=lambda own: -influence[own.variables[0]])[:_TRIED]:
         new = finer_curve(fit.variables, old.variables[0])
         axis = new.terms.axes[0]
         below, share = fit.rows.place(axis.lookup())
@@ -53,7 +53,11 @@ def finer_curves(fit: WorkingFit) -> list[Effect]:
             + np.bincount(below + 1, own * share, axis.size + 1)
             for own in (residuals, noise)
         ]
-        shapes = np.where(np.arange(axis.size) < old.terms.size, 0.0, axis.roughness**-2)[:, None]
+        finest = old.terms.axes[0].roughness[old.terms.size - 1]
+        if old.variables[0] in fit.variables.signs:
+            # Cosines tell whether there is more to find, and ramps then take their place.
+            new = Effect(old.variables, *monotone_curve(fit.variables, old.variables[0], None))
+        shapes = np.where(axis.roughness <= finest, 0.0, axis.roughness**-2)[:, None]
         if shapes.any():
             basis, ones = axis.basis().T.astype(np.float32), np.ones((1, axis.size + 1), np.float32)
             found.append((further_gain(basis, ones, shapes, *np.array(sums, float)), new))

@@ -17,14 +17,22 @@ from ridgeway.search.variables import Variables
 
 # The smooth and the rough part of a term's prior variance fall as these powers of its roughness.
 _OF_CURVE, _OF_INTERACTION = np.array([[3.0], [1.0]]), np.array([[2.0], [0.5]])
-# The steps between a limited input's knots in a pair. Other inputs, and triples, have half.
-_STEPS = 16
+# The steps between a limited input's knots, and another input's, in a pair. A triple has half.
+_RAMP_STEPS, _HAT_STEPS = 32, 8
 
 
-def monotone_curve(variables: Variables, variable: int, most_terms: int) -> tuple[Curve, Matrix]:
-    """Return a limited input's ramps and the shapes of their prior, as fine as `most_terms`."""
-    axis = variables.curve_axis(variable).in_form("ramps")
-    roughness = axis.roughness[axis.roughness <= most_terms]
+def monotone_curve(
+    variables: Variables, variable: int, most_terms: int | None
+) -> tuple[Curve, Matrix]:
+    """Return a limited input's ramps and the shapes of their prior.
+
+    `most_terms` of the narrowest ramps would span the knots, or None allows any. The knots are
+    always the finest, since a ramp means nothing on other knots and the searches must share them.
+    """
+    usual = variables.curve_axis(variable).size
+    axis = variables.axis(variable, 4 * usual, is_curve=True).in_form("ramps")
+    finest = min(most_terms, 1.5 * usual) if most_terms else np.inf
+    roughness = axis.roughness[axis.roughness <= finest]
     return Curve((axis,), tuple(range(len(roughness)))), roughness**-_OF_CURVE
 
 
@@ -33,11 +41,11 @@ def monotone_interaction(
 ) -> tuple[Interaction, Matrix]:
     """Return the smoothest terms of an interaction with limited inputs, and their prior's shapes.
 
-    Its axes depend only on the variables, since a ramp means nothing on other knots.
+    Its axes depend only on the variables, so that all the searches share them.
     """
     axes = tuple(_axis(variables, variable, chosen) for variable in chosen)
     roughness = _crossed([axis.roughness for axis in axes])
-    commonness = _crossed([own.roughness**-2 if own.is_numeric else own.centre for own in axes])
+    commonness = _crossed([_commonness(axis) for axis in axes])
     # A product of two ramps keeps both limits only if both ask for the same sign.
     asked = np.meshgrid(
         *(a.directions * variables.signs.get(own, 0) for own, a in zip(chosen, axes, strict=True)),
@@ -50,14 +58,21 @@ def monotone_interaction(
 
 
 def _axis(variables: Variables, variable: int, chosen: tuple[int, ...]) -> Axis:
-    functions, steps = variables.functions(variable), _STEPS // (len(chosen) - 1)
+    functions, others = variables.functions(variable), len(chosen) - 1
     if variable in variables.signs:
         is_alone = sum(own in variables.signs for own in chosen) == 1
-        axis = variables.axis(variable, min(functions, steps))
+        axis = variables.axis(variable, min(functions, _RAMP_STEPS // others))
         return axis.in_form("ramps" if is_alone else "two_way_ramps")
     if variables.is_numeric(variable):
-        functions = min(functions, steps // 2)
+        functions = min(functions, _HAT_STEPS // others)
     return variables.axis(variable, functions).in_form("hats")
+
+
+def _commonness(axis: Axis) -> Vector:
+    """Rank the functions. Narrow ramps come before narrow hats, since a step needs them."""
+    if not axis.is_numeric:
+        return axis.centre
+    return axis.roughness ** (-3.0 if axis.form == "hats" else -1.0)
 
 
 def _crossed(factors: list[Vector]) -> Vector:
