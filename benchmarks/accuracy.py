@@ -1,78 +1,81 @@
-"""Test RMSE of Ridgeway's defaults against a careful degree-1 scikit-learn pipeline.
+"""Test error and time of Ridgeway's defaults beside a peer's. Prints a Markdown table.
 
-Usage: python -m benchmarks.accuracy FOLDER, where FOLDER holds the public tables named below.
+Usage: python -m benchmarks.accuracy FOLDER [--peer LightGBM|EBM] [--runs 3] [--tables NAME ...].
+FOLDER holds Parquet files whose last column is the target.
 """
 
-import sys
+import argparse
 import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import RidgeCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from ridgeway.api import fit
-
-SPLITS = 5
-# File, separator, target, and the IDs and leaks that both sides leave out.
-TABLES = {
-    "Boston": ("boston_mass.csv", ",", "medv", ["rownames", "black"]),
-    "Hitters": ("hitters.csv", ",", "Salary", ["rownames"]),
-    "diabetes": ("diabetes.data", "\t", "Y", []),
-    "prostate": ("prostate.csv", ",", "lpsa", ["id", "train"]),
-    "concrete": ("Concrete_Data.csv", ";", "Concrete compressive strength", []),
-    "red wine": ("winequality-red.csv", ";", "quality", []),
-    "California": ("california_housing.csv", ",", "median_house_value", []),
-    "Ames": ("AmesHousing.txt", "\t", "SalePrice", ["Order", "PID"]),
-    "bike": ("bike_hour.csv", ",", "cnt", ["instant", "dteday", "casual", "registered"]),
-}
+from benchmarks.peers import SIDES, straight_ridge
+from benchmarks.timing import heading, row, with_spread
 
 
-def baseline_rmse(frame: pd.DataFrame, target: str, roles: np.ndarray) -> float:
-    columns = make_column_transformer(
-        (
-            make_pipeline(SimpleImputer(), StandardScaler()),
-            make_column_selector(dtype_include="number"),
-        ),
-        (
-            OneHotEncoder(handle_unknown="ignore", sparse_output=False),
-            make_column_selector(dtype_exclude="number"),
-        ),
+def measure(frame: pd.DataFrame, sides: list[str], runs: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return each side's error over a straight ridge's, and its seconds in each run.
+
+    A quarter of the rows are the test. A small table is split three times, and gives means.
+    """
+    x, y = frame.iloc[:, :-1], frame.iloc[:, -1].to_numpy(float)
+    seeds = (11, 12, 13) if len(y) < 2_000 else (11,)
+    ratios, seconds = np.zeros(len(sides)), np.zeros((len(sides), runs))
+    for seed in seeds:
+        is_test = np.random.default_rng(seed).random(len(y)) < 0.25
+        given = x[~is_test], y[~is_test], x[is_test]
+        plain = np.linalg.norm(straight_ridge(*given) - y[is_test])
+        for place, side in enumerate(sides):
+            for run in range(runs):
+                start = time.perf_counter()
+                predicted = SIDES[side](*given)
+                seconds[place, run] += time.perf_counter() - start
+            ratios[place] += np.linalg.norm(predicted - y[is_test]) / plain
+    return ratios / len(seeds), seconds / len(seeds)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--peer", default="LightGBM", choices=["LightGBM", "EBM"])
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--tables", nargs="*")
+    given = parser.parse_args()
+    sides = ["Ridgeway", given.peer]
+    warm = pd.DataFrame({"x": np.arange(30.0)})
+    for side in sides:  # Imports are not timed.
+        SIDES[side](warm, np.arange(30.0) % 7, warm)
+
+    heading(
+        "Table",
+        "Rows × columns",
+        *(f"{side}: error" for side in sides),
+        *(f"{side}: seconds" for side in sides),
     )
-    model = make_pipeline(columns, RidgeCV(np.geomspace(1e-3, 1e5, 100)))
-    train, test = frame[roles == "train"], frame[roles == "test"]
-    model.fit(train.drop(columns=target), train[target])
-    return float(np.sqrt(np.mean((model.predict(test.drop(columns=target)) - test[target]) ** 2)))
-
-
-def compare(name: str, frame: pd.DataFrame, target: str) -> float:
-    ratios, seconds, choices = [], [], []
-    for seed in range(SPLITS):
-        start = time.perf_counter()
-        result = fit(frame, target, split={"seed": seed})
-        seconds.append(time.perf_counter() - start)
-        best = result.metrics["best"]
-        ratios.append(best["test"]["rmse"] / baseline_rmse(frame, target, result.roles))
-        choices.append(f"{best['family']} {best['degree']}")
-    ratio = float(np.exp(np.mean(np.log(ratios))))
-    chosen = ", ".join(sorted(set(choices))).replace("_", " ")
-    print(f"| {name} | {ratio:.3f} | {max(ratios):.3f} | {max(seconds):.1f} s | {chosen} |")
-    return ratio
-
-
-def main(folder: Path) -> None:
-    print("| Table | RMSE ratio | Worst split | Slowest fit | Family and degree chosen |")
-    print("|---|---|---|---|---|")
-    ratios = [
-        compare(name, pd.read_csv(folder / file, sep=separator).drop(columns=unused), target)
-        for name, (file, separator, target, unused) in TABLES.items()
-    ]
-    print(f"\nGeometric mean {np.exp(np.mean(np.log(ratios))):.3f}, worst table {max(ratios):.3f}.")
+    ratios, totals = [], np.zeros((2, given.runs))
+    for path in sorted(given.folder.glob("*.parquet")):
+        if not given.tables or path.stem in given.tables:
+            frame = pd.read_parquet(path)
+            errors, seconds = measure(frame, sides, given.runs)
+            ratios.append(errors)
+            totals += seconds
+            size = f"{len(frame):,} × {frame.shape[1] - 1}"
+            row(
+                path.stem,
+                size,
+                *(f"{own:.3f}" for own in errors),
+                *(f"{own:.2f}" for own in np.median(seconds, axis=1)),
+            )
+    means = np.exp(np.log(ratios).mean(axis=0))
+    row(
+        "**Geometric mean; total**",
+        "",
+        *(f"**{own:.3f}**" for own in means),
+        *map(with_spread, totals),
+    )
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

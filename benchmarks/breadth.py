@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.speed import heading, row, set_params
-from benchmarks.timing import timed
+from benchmarks.speed import set_params
+from benchmarks.timing import heading, row, timed
 
 SIZES = 20_000, 200_000
 

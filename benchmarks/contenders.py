@@ -12,7 +12,7 @@ import warnings
 
 import numpy as np
 
-REPEATS = 3
+REPEATS = 5
 ALPHAS = 100
 
 
@@ -116,4 +116,4 @@ if __name__ == "__main__":
         start = time.perf_counter()
         rmse = work()
         seconds.append(time.perf_counter() - start)
-    print(json.dumps([float(np.median(seconds)), rmse]))
+    print(json.dumps([seconds, rmse]))

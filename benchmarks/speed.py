@@ -22,7 +22,7 @@ import yaml
 
 from benchmarks import plain_pipeline
 from benchmarks.data import generate
-from benchmarks.timing import Timing, timed
+from benchmarks.timing import Timing, heading, row, timed, with_spread
 from ridgeway.numerics.candidate import Candidate
 from ridgeway.numerics.lasso import lasso_path
 from ridgeway.numerics.polynomial_folds import PolynomialFolds
@@ -42,22 +42,12 @@ REPRO_RUNS = 3
 SHAPES = (1_000_000, 12, 2), (20_000, 30, 2), (500, 5_000, 1)
 
 
-def row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def heading(*cells: str) -> None:
-    print()
-    row(*cells)
-    print("|---" * len(cells) + "|")
-
-
-def report(work: str, results: dict[str, tuple[float, float, float]]) -> None:
+def report(work: str, results: dict[str, tuple[list[float], float, float]]) -> None:
     """Print each side's (seconds, MiB, RMSE). Ridgeway comes first."""
-    ours = next(iter(results.values()))[0]
+    ours = median(next(iter(results.values()))[0])
     for index, (name, (seconds, mib, rmse)) in enumerate(results.items()):
-        ratio = f"{seconds / ours:.2f}×" if index else ""
-        row("" if index else work, name, f"{seconds:.2f}", ratio, f"{mib:,.0f}", f"{rmse:.5f}")
+        ratio = f"{median(seconds) / ours:.2f}×" if index else ""
+        row("" if index else work, name, with_spread(seconds), ratio, f"{mib:,.0f}", f"{rmse:.5f}")
 
 
 def saved_table(folder: Path, rows: int, columns: int, degree: int) -> Path:
@@ -74,7 +64,7 @@ def saved_table(folder: Path, rows: int, columns: int, degree: int) -> Path:
     return folder / "table.npz"
 
 
-def contend(command: list[str | Path]) -> tuple[float, float, float]:
+def contend(command: list[str | Path]) -> tuple[list[float], float, float]:
     timing = timed(command)
     seconds, rmse = json.loads(timing.output.splitlines()[-1])
     return seconds, timing.peak_mib, rmse
@@ -96,7 +86,9 @@ def fit(folder: Path) -> None:
         table = saved_table(folder, rows, columns, degree)
         results = {name: search(name, table, degree) for name in ("Ridgeway", "scikit-learn")}
         results["scikit-learn"] = min(
-            results["scikit-learn"], search("scikit-learn, 2 jobs", table, degree)
+            results["scikit-learn"],
+            search("scikit-learn, 2 jobs", table, degree),
+            key=lambda own: median(own[0]),
         )
         report(f"`api.fit`, {rows:,} × {columns:,}, degree {degree}", results)
 
@@ -217,7 +209,7 @@ def repro(folder: Path) -> None:
         ):
             results = {
                 name: (
-                    median(run[index].seconds for run in own),
+                    [run[index].seconds for run in own],
                     own[0][index].peak_mib,
                     rmse[name],
                 )

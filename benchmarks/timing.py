@@ -1,10 +1,12 @@
-"""Timing a command in its own process."""
+"""Timing a command in its own process, and printing the results as Markdown."""
 
 import os
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 
@@ -41,3 +43,20 @@ def timed(command: list[str | Path], folder: Path | None = None) -> Timing:
         sys.exit(f"{command} failed:\n{done.stdout}\n{done.stderr}")
     output, _, peak = done.stdout.rstrip().rpartition("\n")
     return Timing(seconds, int(peak) / (2**20 if sys.platform == "darwin" else 2**10), output)
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def heading(*cells: str) -> None:
+    print()
+    row(*cells)
+    print("|---" * len(cells) + "|")
+
+
+def with_spread(seconds: Sequence[float]) -> str:
+    """Return the median of some runs and, if there are several, their range."""
+    digits = 2 if median(seconds) < 10 else 1
+    middle, least, most = (f"{own(seconds):.{digits}f}" for own in (median, min, max))
+    return f"{middle} ({least}–{most})" if len(seconds) > 1 else middle

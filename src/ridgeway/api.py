@@ -37,6 +37,7 @@ from ridgeway.steps.split import split
 from ridgeway.steps.test_eval import test_eval
 from ridgeway.steps.transform import transform
 from ridgeway.table.sources.formats import TableLike
+from ridgeway.table.sources.frame import is_pandas
 
 __all__ = ["Finding", "Model", "Result", "UserError", "fit", "load_model", "save_model"]
 
@@ -58,7 +59,9 @@ _STEPS = (
 class _Models(Mapping[str, Model]):
     """A run's models by name. 'final' is fitted when it is first asked for."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, table: object) -> None:
+        # pandas protects the memory that the run shares only while this frame lives.
+        self._table = table
         families = run.ridge.models | run.lasso.models
         self._known = {str(name): own for name, own in families.items()} | {"best": run.best_model}
         # Only what the final fit needs is kept: the folds' summaries are large.
@@ -71,7 +74,7 @@ class _Models(Mapping[str, Model]):
         if name == "final" and (run := self._run):
             final_summary(run)
             final_fit(run)
-            self._known[name], self._run = run.final, None
+            self._known[name], self._run, self._table = run.final, None, None
         return self._known[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -133,10 +136,11 @@ def fit(
     `sections` are those of params.yaml, such as `ridge={"alphas": [1, 10]}`. What is left out
     is as `ridgeway init` would set it. Bad input raises UserError, a kind of ValueError.
     """
+    table = _as_it_stands(table)
     run, remarks = _run_steps(table, _settings(target, features, sections))
     files = metrics.rounded(run.metrics)
     shown = Subject.of(run)
-    return Result(files, _Models(run), run.findings, run.split.roles, tuple(remarks), shown)
+    return Result(files, _Models(run, table), run.findings, run.split.roles, tuple(remarks), shown)
 
 
 def fit_without_test_rows(
@@ -153,6 +157,14 @@ def fit_without_test_rows(
     roles = run.table.schema.roles
     grouping = set(roles.features) - set(run.row_counts.features)
     return run.best_model, run.findings, roles.left_out | dict.fromkeys(grouping, "split.column")
+
+
+def _as_it_stands(table: Any) -> Any:
+    """Return a table that later edits cannot reach, since 'final' is fitted from it afterwards."""
+    if isinstance(table, np.ndarray):
+        return table.copy()
+    # pandas copies on the first write, and polars and Arrow never write in place.
+    return table.copy(deep=False) if is_pandas(table) else table
 
 
 def _settings(

@@ -17,19 +17,26 @@ class System:
         self.shift = np.maximum(shift, self._least)
         self.inverse = gram.inverse(self.shift)
 
-    def solve(self, targets: Matrix, tolerance: float, shifts: Matrix | None = None) -> Matrix:
+    def solve(
+        self,
+        targets: Matrix,
+        tolerance: float,
+        shifts: Matrix | None = None,
+        *,
+        share: float = 1e-15,
+    ) -> Matrix:
         """Return a solution for each row of `targets` and `shifts`, shape (rows, terms).
 
         Preconditioned conjugate gradients, until each residual r has r' inverse r under
-        tolerance², or as small as rounding allows. The steps grow as the square root of the
+        tolerance², or has fallen to `share` of its start. The steps grow as the square root of the
         ratio between the shifts, and each costs a few products with a matrix of G's size.
         """
         if shifts is None and self.inverse.is_exact:
             return self.inverse.times(targets)
         wanted = np.broadcast_to(self.shift if shifts is None else shifts, targets.shape)
-        return self._iterate(targets, tolerance, np.maximum(wanted, self._least))
+        return self._iterate(targets, tolerance, share, np.maximum(wanted, self._least))
 
-    def _iterate(self, targets: Matrix, tolerance: float, shifts: Matrix) -> Matrix:
+    def _iterate(self, targets: Matrix, tolerance: float, share: float, shifts: Matrix) -> Matrix:
         solutions = np.zeros(targets.shape)
         live: Indices = np.arange(len(targets))
         residual = targets.copy()
@@ -38,7 +45,7 @@ class System:
         for step in range(_MOST_STEPS):
             turned = self.inverse.times(residual)
             size = _dots(residual, turned)
-            enough = enough if step else np.maximum(enough, 1e-30 * size)
+            enough = enough if step else np.maximum(enough, share**2 * size)
             carried = (size / before)[:, None] if step else 0.0
             direction = turned + carried * direction
             # With an exact inverse, this is (G + diag(self.shift)) × direction at no cost.
@@ -62,9 +69,7 @@ def solve_once(gram: Gram, shift: Vector, target: Vector) -> Vector:
     """Return the solution of (G + diag(shift)) w = target, for a system that is not used again."""
     if isinstance(gram, DenseGram):
         return gram.solve(shift, target)
-    system = System(gram, shift)
-    size = float(np.sqrt(abs(target @ system.inverse.times(target))))
-    return np.asarray(system.solve(target[None], 1e-6 * size)[0])
+    return np.asarray(System(gram, shift).solve(target[None], 0.0, share=1e-6)[0])
 
 
 def _dots(one: Matrix, other: Matrix) -> Vector:

@@ -115,8 +115,10 @@ def _alternate(
     for _ in range(care * _MOST_ROUNDS):
         sparse = (blend - np.clip(blend, -threshold, threshold)) / shrinkage
         pull = system.shift * (2 * sparse - blend)
-        change = system.solve(pull - pulled, 0.1 * _root_sum_square(pull - pulled))
-        smooth, pulled = smooth + change, pull
+        if not system.inverse.is_exact:
+            # A rough solve will do, as long as the next one makes up what it left.
+            pulled = problem.gram.times(smooth) + system.shift * smooth - problem.target
+        smooth, pulled = smooth + system.solve(pull - pulled, 0.0, share=0.2), pull
         blend += _OVER_RELAXATION * (smooth - sparse)
         if _root_sum_square((smooth - sparse) * units) < _SETTLED / care**2:
             break

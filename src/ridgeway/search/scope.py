@@ -19,6 +19,8 @@ class Scope:
     # interactions are tried last, so that held-out rows can say whether to keep them.
     time: int | None = None
     time_bends: bool = True
+    # Whether it has a straight term, which goes on past the last date.
+    time_trends: bool = True
     # Whether all the straight terms have one variance, as in a plain ridge.
     shares_variance: bool = False
     # How many rows the model will be fitted to, for each row of the search.

@@ -103,6 +103,8 @@ def start_fit(scope: Scope, rows: Rows, targets: Matrix, weights: Vector) -> Wor
     evaluator = Evaluator(scope.variables.encoding, rows)
     weights = weights / (weights.mean() * scope.redundancy)
     fit = WorkingFit(scope.straight, scope.variables, evaluator, centred, weights, room)
+    if scope.time is not None and not scope.time_trends:
+        fit.leave_out(scope.time)
     if scope.shares_variance:
         fit.share_variance()
     return fit
@@ -174,9 +176,11 @@ def _learned(fit: WorkingFit, target: Vector, weights: Vector) -> Learned:
     variance = float(np.average((target - mean) ** 2, weights=weights))
     variances, order = fit.variances.of_terms * variance, np.argsort(fit.straight.order)
     coef = fit.posterior.coef * variance**0.5
+    of_straight = variances[order]
+    of_straight[fit.left_out] = 0.0
     return Learned(
         effects=tuple(fit.effects),
-        of_straight=variances[order],
+        of_straight=of_straight,
         of_effects=tuple(fit.by_effect(variances)),
         noise=fit.variances.noise * variance * weights.mean() / fit.weights.mean(),
         coef=np.append(coef[order], coef[len(order) :]),

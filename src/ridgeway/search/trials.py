@@ -34,6 +34,8 @@ _MARGIN = 1.01
 # than these it would take too large a share of the variance to pass, and so no more is asked.
 _LUCK, _FEW_ROWS = 3.0, 60
 _MANY_INPUTS, _ROWS_PER_INPUT = 20, 10
+# What counts against a trend alone, a trend with a curve, and a curve alone.
+_TIME_MARGINS = 1.0, 1.05, 1.3
 _TERMS_OF_A_ROUGH_CURVE = 8
 
 
@@ -129,15 +131,22 @@ def search_each(
 
 
 def settle_time(scope: Scope, examples: Examples, holdouts: Sequence[Holdout]) -> Scope:
-    """Give time a curve only if that wins on the later rows.
+    """Give time a curve only if that wins on the later rows, and then a trend unless that loses.
 
-    Otherwise the curve would take part of the trend, and hold it at the last date.
+    A curve can take part of a real trend and hold it at the last date. A trend can take part of
+    a step long past, and carry it on.
     """
     if scope.time is None or scope.curves is not None:
         return scope
-    additive = replace(scope, interactions=())
-    bends = _wins(additive, replace(additive, time_bends=False), examples, holdouts)
-    return replace(scope, time_bends=bends)
+    options = replace(scope, time_bends=False), scope, replace(scope, time_trends=False)
+    errors = []
+    for option in options:
+        additive = replace(option, interactions=())
+        found = search_each(additive, examples, holdouts)
+        errors.append(_held_errors(additive, examples, holdouts, found))
+    # The folds count alike, so that one with a break in it does not settle the matter alone.
+    losses = np.log(np.maximum(errors, 1e-300)).mean(axis=1) + np.log(_TIME_MARGINS)
+    return options[int(np.argmin(losses))]
 
 
 def time_interacts(
@@ -221,12 +230,21 @@ def _held_error(
     holdouts: Sequence[Holdout],
     searches: Sequence[dict[Shape, Learned]],
 ) -> float:
-    total, time = 0.0, scope.time
+    return float(np.sum(_held_errors(scope, examples, holdouts, searches)))
+
+
+def _held_errors(
+    scope: Scope,
+    examples: Examples,
+    holdouts: Sequence[Holdout],
+    searches: Sequence[dict[Shape, Learned]],
+) -> list[float]:
+    totals, time = [], scope.time
     for (training, held), found in zip(holdouts, searches, strict=True):
         last = None if time is None else (time, examples.rows.numbers[time, training].max())
         errors = _errors(scope, [*found.values()][-1], examples.take(held), last)
-        total += float(errors**2 @ examples.weights[held])
-    return total
+        totals.append(float(errors**2 @ examples.weights[held]))
+    return totals
 
 
 def _errors(

@@ -38,6 +38,7 @@ class WorkingFit:
         self.straight, self.variables, self.rows = straight, variables, rows
         self.targets, self.weights, self._roots = targets, weights, np.sqrt(weights)
         self.effects: list[Effect] = []
+        self.left_out: list[int] = []
         self._block = straight.block(rows, targets, self._roots, most_terms)
         self._size = len(self._block) - most_terms
         self._squares = np.empty((0, 0))
@@ -45,6 +46,11 @@ class WorkingFit:
         self.owners = _owners(variables)[straight.order]
         self.variances = _first_variances(straight, variables)
         self.posterior: Posterior
+
+    def leave_out(self, variable: int) -> None:
+        """Take away an input's straight term, before anything is learned."""
+        self._block[1 + len(self.targets) + variable] = 0.0
+        self.left_out.append(variable)
 
     def share_variance(self) -> None:
         """Give all the straight terms the same variance, before anything is learned."""
