@@ -254,17 +254,21 @@ def test_least_squares_with_sign_limits_equals_scipy():
     assert solve(x, y, 0, signs=(1,) * 10).coef == pytest.approx(expected, abs=1e-9)
 
 
-@pytest.mark.parametrize(("alpha", "l1_ratio"), [(0, 0), (40, 0), (0.2, 1), (0.2, 0.5)])
-def test_degrees_of_freedom_are_how_far_the_fit_follows_the_target(alpha, l1_ratio):
+@pytest.mark.parametrize(
+    ("alpha", "l1_ratio", "blend"),
+    [(0, 0, None), (40, 0, None), (0.2, 1, None), (0.2, 0.5, None), (0.2, 0.5, 0.25)],
+)
+def test_degrees_of_freedom_are_how_far_the_fit_follows_the_target(alpha, l1_ratio, blend):
     x, y = correlated(30, 8)
     x[:, 7], factors = x[:, 3] + x[:, 4], (1, 2, 1, 1, 1, 0, 0.5, 1)
 
     def fitted(target):
-        fit = solve(x, target, alpha, l1_ratio, factors=factors)
+        problem = problem_of(x, target, factors=factors)
+        fit = fit_at(exact_solution(problem, alpha, l1_ratio, blend=blend), 0, problem.summary, 1)
         return fit.intercept + standardised(x) @ fit.coef
 
     followed = sum((fitted(y + 1e-4 * row) - fitted(y)) @ row / 1e-4 for row in np.eye(30))
-    freedom = degrees_of_freedom(problem_of(x, y, factors=factors), alpha, l1_ratio)
+    freedom = degrees_of_freedom(problem_of(x, y, factors=factors), alpha, l1_ratio, blend)
     assert freedom == pytest.approx(followed - 1, abs=1e-3)
 
 

@@ -99,6 +99,18 @@ def test_one_se_takes_the_family_with_the_fewest_degrees_of_freedom():
     assert result.models["best"].family == "ridge"
 
 
+def test_one_se_takes_a_lower_degree_that_is_close_enough():
+    random = np.random.default_rng(0)
+    x = random.normal(size=3000)
+    # A few huge errors widen the standard error, and the paired one far less.
+    frame = pd.DataFrame({"x": x, "y": 3 * x + x**2 / 5 + random.standard_t(3, 3000)})
+    degrees = [
+        fitted(frame, [1, 2], select={"rule": rule}, ridge={"alphas": [1]}).models["ridge"].degree
+        for rule in ("best", "one_se")
+    ]
+    assert degrees == [2, 1]
+
+
 def test_one_se_delivers_least_squares_if_no_penalised_fit_is_close():
     grids = {"ridge": {"alphas": [1e4]}, "lasso": {"alphas": [50]}}
     assert (
@@ -240,6 +252,15 @@ def test_a_model_with_few_columns_needs_no_others(degrees, tmp_path):
     whole = result.models[model.family].predict_frame(frame).drop(columns="note")
     narrow = result.models["best"].predict_frame(few).drop(columns="note")
     assert narrow.to_numpy() == pytest.approx(whole.to_numpy(), rel=1e-9)
+
+
+def test_many_idle_levels_do_not_pass_for_a_useful_column():
+    frame = uniform_table(300, "x").assign(y=lambda own: own.y + own.x / 8)
+    frame["group"] = [f"g{row % 60}" for row in range(300)]
+    result = fitted(frame, [1], select={"max_columns": 1}, data={"features": ["x", "group"]})
+    rows = frame[result.roles == "train"]
+    assert rows.groupby("group").y.transform("mean").corr(rows.y) > rows.x.corr(rows.y)
+    assert result.models["best"].encoding.columns == ["x"]
 
 
 def test_the_columns_are_the_best_subset_where_adding_one_by_one_is_not():
