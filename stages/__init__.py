@@ -28,7 +28,7 @@ except ImportError:
     for program in (".venv/bin/dvc", shutil.which("ridgeway") or ""):
         programs = os.path.dirname(os.path.realpath(program))
         if os.path.isfile(program) and os.path.exists(python := f"{programs}/python"):
-            if os.path.realpath(sys.prefix) != os.path.dirname(programs):
+            if os.path.realpath(os.path.dirname(sys.executable)) != programs:
                 os.execv(python, [python, *sys.orig_argv[1:]])
             break
     sys.exit(

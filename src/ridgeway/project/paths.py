@@ -8,6 +8,7 @@ LOCK = Path("dvc.lock")
 REQUIREMENTS = Path("requirements.txt")
 # Present only in Ridgeway's own checkout.
 SOURCE = Path("src/ridgeway")
+REPORT_SOURCE = Path("src/ridgeway-report")
 
 WORK = Path("data/work")
 TABLE = WORK / "table.parquet"

@@ -70,7 +70,7 @@ def compare_runs(root: Path, revision: str) -> Iterator[str]:
     ]
     if has_new_rows:
         changes.append("the table's contents")
-    code = paths.SOURCE.as_posix(), paths.REQUIREMENTS.as_posix()
+    code = map(Path.as_posix, (paths.SOURCE, paths.REPORT_SOURCE, paths.REQUIREMENTS))
     if any(old.hashes.get(path) != new.hashes.get(path) for path in code):
         changes.append("the code or its libraries")
     yield "Changed:" if changes else "Nothing changed in the params, the table or the code."

@@ -3,6 +3,7 @@
 import json
 import re
 from importlib import metadata
+from itertools import takewhile
 from pathlib import Path
 
 from ridgeway.project import paths
@@ -26,8 +27,8 @@ def pipeline_files() -> dict[Path, bytes]:
     found = [_ROOT / paths.PIPELINE, *_ROOT.glob("stages/*.py"), *_ROOT.glob("plots/*.json")]
     files = {path.relative_to(_ROOT): path.read_text(encoding="utf-8") for path in sorted(found)}
     # Outside the checkout, requirements.txt stands for Ridgeway's code.
-    source_line = rf"(?m)^ *- {paths.SOURCE.as_posix()}\n"
-    files[paths.PIPELINE] = re.sub(source_line, "", files[paths.PIPELINE])
+    for source in (paths.SOURCE, paths.REPORT_SOURCE):
+        files[paths.PIPELINE] = files[paths.PIPELINE].replace(f" {source.as_posix()},", "")
     return {path: text.encode() for path, text in files.items()}
 
 
@@ -35,7 +36,9 @@ def shared_lines() -> dict[Path, list[str]]:
     """Return the lines for the files that a folder may already have, which are added to."""
     names = (".gitattributes", ".dvcignore")
     lines = {Path(name): (_ROOT / name).read_text(encoding="utf-8").splitlines() for name in names}
-    return lines | {Path(".gitignore"): _IGNORED_BY_GIT}
+    # What follows a blank line is for the checkout alone.
+    shared = {path: list(takewhile(bool, own)) for path, own in lines.items()}
+    return shared | {Path(".gitignore"): _IGNORED_BY_GIT}
 
 
 def installed_pins() -> dict[str, str]:
