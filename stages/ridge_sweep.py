@@ -7,4 +7,4 @@ from ridgeway.steps.ridge_sweep import ridge_sweep
 
 with stage("ridge_sweep") as run:
     ridge_sweep(run)
-    say(*console.sweep(run.ridge_sweeps))
+    say(*console.sweep(run.ridge_sweeps, run.effects.target_scale))

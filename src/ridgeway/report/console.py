@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from ridgeway.model.fitted import Model
+from ridgeway.model.narrow import columns_read
 from ridgeway.model.schema import Family
 from ridgeway.numerics.candidate import Candidate
 from ridgeway.numerics.sweep import Sweep
+from ridgeway.numerics.target_scale import TargetScale
 from ridgeway.runtime.errors import counted, in_words, listed, number
 from ridgeway.runtime.terminal import table_text
 from ridgeway.steps.helpers.findings import Finding
@@ -80,7 +82,10 @@ def effects(found: Effects, learned: Preprocessor) -> Iterator[str]:
     yield f"Curves: {listed(curves, 12)}." if curves else "No curves."
     largest = sorted(terms.interactions, key=lambda own: -own.size)
     names = [" × ".join(axis.label(encoding) for axis in own.axes) for own in largest]
-    yield f"Interactions: {listed(names, 6)}." if names else "No interaction stands out."
+    if names or terms.products:
+        yield f"Interactions: {listed(names, 6) if names else 'plain products of columns only'}."
+    else:
+        yield "No interaction stands out."
 
 
 def terms(learned: Preprocessor, found: Effects) -> Iterator[str]:
@@ -103,7 +108,10 @@ def final(model: Model, best: Model, learned: Preprocessor, path: Path) -> Itera
         )
 
 
-def sweep(sweeps: Sequence[Sweep]) -> Iterator[str]:
+def sweep(sweeps: Sequence[Sweep], scale: TargetScale) -> Iterator[str]:
+    """Yield a table of scores along each sweep's alphas, on the scale that was fitted."""
+    if scale != "identity":
+        yield f"These scores are of the target's {_SCALES[scale]}. Later ones are in its own units."
     for swept in sweeps:
         best, count = swept.pick("best"), len(swept.alphas)
         spread = np.linspace(0, count - 1, count if count <= 2 * _SWEEP_ROWS else _SWEEP_ROWS)
@@ -142,6 +150,13 @@ def sparse_choice(model: Model, validation: Validation) -> Iterator[str]:
     if model.blend is not None:
         yield f"  Relaxed: {model.blend:.0%} this fit, and the rest least squares on its terms."
     zeros = model.zero_terms
+    if model.shape in ("curves", "interactions"):
+        # A term's name would mislead: a column whose straight term is 0 may still have a curve.
+        read = columns_read(model)
+        idle = [name for name in model.encoding.columns if name not in read]
+        unused = f", and so does without {listed(idle)}." if idle else "."
+        yield f"  Zeroed {len(zeros):,} of {counted(len(model.terms), 'term')}{unused}"
+        return
     yield f"  Zeroed {len(zeros):,} of {counted(len(model.terms), 'term')}" + (
         f": {listed(zeros)}." if zeros else "."
     )
