@@ -1,3 +1,4 @@
+# The textbook's example: a polynomial in three columns. docs/params.md describes every key.
 # Edit a value and run `dvc repro`. Only the stages that it affects run again.
 # Put quotes around dates, which DVC cannot read bare.
 
@@ -28,13 +29,14 @@ data:
   missing: []
 
 outliers:
-  # Do not train on rows with a value this many standard deviations out. null keeps every row.
+  # Do not train on rows with a value this many standard deviations out.
+  # auto takes only isolated wild cells, and null keeps every row.
   z: 3.0
   # train: test rows are neither looked at nor dropped. all: clean the whole table first.
   scope: train
 
 split:
-  # stable, shuffle, time or column.
+  # stable, shuffle, time, column, or auto to choose by the table's IDs and dates.
   method: stable
   # stable: an ID or a group to keep together. time: the time. column: marks the test rows.
   column: null
@@ -44,12 +46,13 @@ split:
   test_size: 0.3
   # null uses one validation set, of validation_size.
   folds: 5
-  # The rows are dealt into folds once for each seed.
+  # The rows are cut into folds once for each seed.
   fold_seeds: [0, 1, 2]
   validation_size: 0.3
 
 transform:
   # 2 adds squares and products of the numeric features. Validation picks among the degrees.
+  # auto fits effects instead.
   degrees: [2]
   # From degree 2, hold inputs between this training quantile and its opposite.
   # 0 is the training range, and null turns it off.
@@ -57,7 +60,7 @@ transform:
   # The scale to fit the target on: identity, sqrt, log or auto.
   target: identity
 
-# Curves and interactions are the default. Set transform.degrees and transform.target to auto for them.
+# Unused while transform.degrees is a list. Set it and transform.target to auto for effects.
 effects:
   # auto, or a list of columns.
   curves: auto
@@ -69,9 +72,9 @@ ridge:
   alphas: [0, 0.1, 1, 10, 100]
 
 select:
-  # best, or one_se: the strongest penalty within one standard error of the best.
+  # best, or one_se: the simplest fit within one standard error of the best.
   rule: best
-  # With one validation set, fit the final model on it too.
+  # With one validation set, fit the chosen model on it too.
   refit: true
 
 lasso:
