@@ -32,13 +32,24 @@ def ridge_path(problem: Problem, alphas: Vector) -> CoefPath:
 
 
 def _hold_to_signs(problem: Problem, alphas: Vector, coef: Matrix) -> None:
+    """Correct the solutions in place. Neighbouring alphas mostly have the same terms at zero."""
     gram, target, signs = problem.gram, problem.target, problem.signs
     tolerance = _EXACT * (problem.total * problem.weight) ** 0.5
-    is_at_limit = coef * signs < 0
-    for index in np.flatnonzero(is_at_limit.any(axis=1) | (problem.factors == 0).any()):
-        start = np.where(is_at_limit[index], 0.0, coef[index])
+    has_free_terms = (problem.factors == 0).any()
+    todo = np.flatnonzero((coef * signs < 0).any(axis=1) | has_free_terms)
+    while len(todo):
+        index, todo = todo[0], todo[1:]
+        start = coef[index] * (coef[index] * signs >= 0)
         penalties = alphas[index] * problem.factors
         coef[index] = finish(gram, target, 0.0, penalties, start, tolerance, signs)
+        is_in = (coef[index] != 0) | (signs == 0)
+        if len(todo) and is_in.any() and not has_free_terms:
+            is_kept = np.isin(np.arange(problem.terms), problem.used[is_in])
+            guess = np.zeros((len(todo), len(signs)))
+            guess[:, is_in] = _without_limits(problem.only(is_kept), alphas[todo])
+            pulls = (problem.y - guess @ problem.x) @ problem.x[~is_in].T * signs[~is_in]
+            coef[todo] = guess
+            todo = todo[(guess * signs < 0).any(axis=1) | (pulls > tolerance).any(axis=1)]
 
 
 def _without_limits(problem: Problem, alphas: Vector) -> Matrix:
