@@ -55,6 +55,6 @@ def exit_on_user_error() -> Iterator[None]:
         place = f"{error.filename}: " if error.filename else ""
         sys.exit(inert(f"{place}{error.strerror or error}. Put that right, then run it again."))
     except MemoryError:
-        sys.exit("Out of memory. Lower transform.degrees, or list fewer data.features.")
+        sys.exit("Out of memory. List fewer data.features, or set transform.degrees to [1].")
     except KeyboardInterrupt:
         sys.exit("Interrupted. Nothing half-written was kept.")

@@ -144,7 +144,7 @@ def _findings(roles: Indices, rows: dict[str, int], outliers: Outliers) -> Itera
         yield Finding(
             "many_outliers",
             f"The outlier rule takes {share:.0%} of the rows that could train, for "
-            f"{listed(blamed, 5)}. New data will have such rows too: consider outliers.z: null.",
+            f"{listed(blamed, 5)}. New data will have such rows too: consider outliers.z: auto.",
         )
     if rows["test"] < _FEW_TEST_ROWS:
         numbered = listed([row + 1 for row in _first_rows(roles, RowRole.TEST)])
