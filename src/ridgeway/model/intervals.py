@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ridgeway.model.encoding import Encoding, Rows
-from ridgeway.numerics.arrays import Indices, Matrix, Vector
+from ridgeway.numerics.arrays import Indices, Matrix, Vector, rounded
 from ridgeway.numerics.intervals import conformal_sides, conformal_widths, interval_scores, place_of
 from ridgeway.numerics.moments import as_counts
 from ridgeway.numerics.spread import Spread, evened, fit_spread
@@ -74,7 +74,7 @@ def calibrate(
         return None
     variables = _variables(encoding, rows, values)
     spread, held_out = fit_spread(*variables, residuals, counts, is_second_half)
-    factor = evened(values, residuals / held_out, counts, _JUDGED_LEVEL)
+    factor = evened(variables[0][0], residuals / held_out, counts, _JUDGED_LEVEL)
     spread, held_out = replace(spread, factor=factor), held_out * factor.at([values])
     below, above = conformal_sides(residuals / held_out, counts)
 
@@ -96,4 +96,4 @@ def _variables(
 ) -> tuple[list[Vector], list[Indices]]:
     """Return the equation's value and then the inputs; the categories and then the gaps."""
     gaps = np.isnan(rows.numbers[list(encoding.flagged)]).astype(np.intp)
-    return [values, *encoding.prepared(rows, 1)], [*rows.codes, *gaps]
+    return [rounded(values), *encoding.prepared(rows, 1)], [*rows.codes, *gaps]

@@ -50,3 +50,8 @@ def copies(matrix: Matrix, tolerance: float) -> list[tuple[int, int]]:
         earlier, later = np.sort([one, other], axis=0)[:, apart < slack[one]].tolist()
         found.update(zip(later, earlier, strict=True))
         order, step = (order[~np.isin(order, later)], 1) if later else (order, step + 1)
+
+
+def rounded(values: Vector | float) -> Vector:
+    """Return the values to seven digits, so that ties break alike on every machine."""
+    return np.asarray(values, dtype=np.float32).astype(np.float64)

@@ -5,13 +5,19 @@ import numpy as np
 from ridgeway.numerics.active_set import finish
 from ridgeway.numerics.arrays import Matrix, Vector
 from ridgeway.numerics.conjugate_gradients import System
+from ridgeway.numerics.gram import Gram
 from ridgeway.numerics.problem import CoefPath
 from ridgeway.numerics.scaled_problem import ScaledProblem
 
 # Tolerances are in noise deviations, summed over all rows: for a chosen fit, and along a sweep.
 _EXACT, _CLOSE = 1e-9, 1e-2
+# Conjugate gradients magnify rounding up to their tolerance, and machines must agree on scores.
+_REPEATABLE = 1e-7
 # One factorisation serves the alphas within the square root of this factor from its own.
 _REACH = 1024.0
+# Least squares takes terms as dependent if they leave under this share of their variance.
+_DEPENDENT = 1e-9
+# The same for the lasso and the elastic net, by the ridge alpha that shrinks as much.
 _MILD = 100.0
 _OVER_RELAXATION = 1.6
 # ADMM ends when its two iterates agree to this root mean square. Scores are then right to 0.1%.
@@ -30,13 +36,14 @@ def scaled_ridge_path(problem: ScaledProblem, alphas: Vector, *, exact: bool = F
         return problem.complete(solved)
     centres = _centres(alphas, _REACH)
     for centre in np.unique(centres):
-        own, system = centres == centre, problem.system(float(centre))
+        own = centres == centre
         if centre == 0:
-            solved[own] = _least_squares(system, problem.target)
+            solved[own] = _least_squares(problem.gram, problem.target)
         else:
             shifts = np.outer(alphas[own], problem.factors)
             targets = np.tile(problem.target, (len(shifts), 1))
-            solved[own] = system.solve(targets, _EXACT if exact else _CLOSE, shifts)
+            system = problem.system(float(centre))
+            solved[own] = system.solve(targets, _EXACT if exact else _REPEATABLE, shifts)
     for index in range(len(alphas)) if problem.signs.any() else ():
         # The last alpha's solution has nearly the right terms at their limits.
         near = solved[max(index - 1, 0)]
@@ -80,10 +87,22 @@ def _centres(alphas: Vector, step: float) -> Vector:
         return np.asarray(step ** np.round(np.log(alphas) / np.log(step)))
 
 
-def _least_squares(system: System, target: Vector) -> Vector:
-    """Solve again from the last solution, which squares the bias that the least shift leaves."""
-    first = system.solve(target[None], 1e-6)
-    return np.asarray((first + system.solve(system.shift * first, 1e-6))[0])
+def _least_squares(gram: Gram, target: Vector) -> Vector:
+    """Fit with a slight ridge, and then take away its bias and its rounding errors.
+
+    T = (G + shift)⁻¹ shift is all but 0 in the terms' span, and 1 where they are dependent.
+    The fit is (1 - T) w, and (1 - T)(1 + 2T) of that is w to second order, and 0 outside the span.
+    """
+    system = System(gram, _DEPENDENT * gram.diagonal())
+
+    def solve(vector: Vector) -> Vector:
+        return np.asarray(system.solve(vector[None], 0.0, share=1e-9)[0])
+
+    first = solve(target)
+    if not system.inverse.is_exact:
+        return first
+    once = solve(system.shift * first)
+    return first + once - 2 * solve(system.shift * once)
 
 
 def _finished(problem: ScaledProblem, l1: float, l2: float, start: Vector, exact: bool) -> Vector:

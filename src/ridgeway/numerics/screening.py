@@ -1,36 +1,31 @@
 """Which products of columns would explain a fit's residuals, judged without fitting them."""
 
-from typing import TypeAlias
-
 import numpy as np
-from numpy.typing import NDArray
 
 from ridgeway.numerics.arrays import Indices, Matrix, Vector
 from ridgeway.runtime.records import record
 
-Singles: TypeAlias = NDArray[np.float32]
-
 # The prior variances tried for a block's smoothest term, over that term's error variance.
-_RATIOS = np.geomspace(0.3, 3e3, 6).astype(np.float32)
+_RATIOS = np.geomspace(0.3, 3e3, 6)
 
 
 @record
 class Blocks:
     """Centred functions of some variables on the rows, in one block for each variable."""
 
-    values: Singles  # (functions, rows)
-    roughness: Singles
+    values: Matrix  # (functions, rows)
+    roughness: Vector
     starts: Indices
 
 
-def blocks_of(values: list[Singles], roughness: list[Vector]) -> Blocks:
-    """Stack the blocks, in single precision: it is twice as quick, and only ranks are needed."""
+def blocks_of(values: list[Matrix], roughness: list[Vector]) -> Blocks:
+    """Stack the blocks. Single precision would be quicker, but machines would differ in picks."""
     starts = np.cumsum([0] + [len(own) for own in values[:-1]])
-    stacked = np.concatenate(values, dtype=np.float32)
-    return Blocks(stacked, np.concatenate(roughness, dtype=np.float32), starts)
+    stacked = np.concatenate(values)
+    return Blocks(stacked, np.concatenate(roughness), starts)
 
 
-def orthogonal(functions: Matrix) -> tuple[Singles, Indices]:
+def orthogonal(functions: Matrix) -> tuple[Matrix, Indices]:
     """Return each function's part that the earlier ones lack, and the positions of those with any.
 
     On a column that is mostly zeros the functions are much alike, and `gains` would count the
@@ -41,11 +36,11 @@ def orthogonal(functions: Matrix) -> tuple[Singles, Indices]:
     lower = np.linalg.cholesky(gram + np.diag(1e-6 * squares + 1e-300))
     kept = np.flatnonzero(np.diag(lower) ** 2 > 1e-3 * squares)
     mixing = np.linalg.inv(lower / np.diag(lower))[kept]
-    return (mixing @ functions).astype(np.float32), kept
+    return (mixing @ functions), kept
 
 
 def further_gain(
-    left: Singles, right: Singles, shapes: Matrix, residuals: Vector, noise: Vector
+    left: Matrix, right: Matrix, shapes: Matrix, residuals: Vector, noise: Vector
 ) -> float:
     """Return the log evidence of the products of two variables' functions, given prior `shapes`."""
     statistics, variances = _statistics(left, right, residuals, noise)
@@ -55,13 +50,13 @@ def further_gain(
 
 
 def _statistics(
-    left: Singles, right: Singles, residuals: Vector, noise: Vector
-) -> tuple[Singles, Singles]:
+    left: Matrix, right: Matrix, residuals: Vector, noise: Vector
+) -> tuple[Matrix, Matrix]:
     """Return each product's squared z-score, and the variance of its score."""
     size = float(noise.mean())
-    scores = (left * (residuals / size**0.5).astype(np.float32)) @ right.T
-    variances = (left**2 * (noise / size).astype(np.float32)) @ (right**2).T
-    return scores**2 / (variances + np.float32(1e-9)), variances
+    scores = (left * (residuals / size**0.5)) @ right.T
+    variances = (left**2 * (noise / size)) @ (right**2).T
+    return scores**2 / (variances + 1e-9), variances
 
 
 def gains(left: Blocks, right: Blocks, residuals: Vector, noise: Vector) -> Matrix:
@@ -74,10 +69,10 @@ def gains(left: Blocks, right: Blocks, residuals: Vector, noise: Vector) -> Matr
     statistics, variances = _statistics(left.values, right.values, residuals, noise)
     shapes = variances * np.outer(left.roughness**-2, right.roughness**-2)
 
-    def by_block(reduce: np.ufunc, values: Singles) -> Singles:
+    def by_block(reduce: np.ufunc, values: Matrix) -> Matrix:
         return np.asarray(reduce.reduceat(reduce.reduceat(values, left.starts), right.starts, 1))
 
-    largest = np.maximum(by_block(np.maximum, shapes), np.float32(1e-12))
+    largest = np.maximum(by_block(np.maximum, shapes), 1e-12)
     largest = largest.repeat(np.diff(left.starts, append=len(shapes)), axis=0)
     shapes /= largest.repeat(np.diff(right.starts, append=shapes.shape[1]), axis=1)
     best = np.zeros((len(left.starts), len(right.starts)))

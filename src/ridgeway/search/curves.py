@@ -59,7 +59,7 @@ def finer_curves(fit: WorkingFit) -> list[Effect]:
             new = Effect(old.variables, *monotone_curve(fit.variables, old.variables[0], None))
         shapes = np.where(axis.roughness <= finest, 0.0, axis.roughness**-2)[:, None]
         if shapes.any():
-            basis, ones = axis.basis().T.astype(np.float32), np.ones((1, axis.size + 1), np.float32)
+            basis, ones = axis.basis().T, np.ones((1, axis.size + 1))
             found.append((further_gain(basis, ones, shapes, *np.array(sums, float)), new))
     best = sorted(found, key=lambda pair: -pair[0])[:_MOST_FINER]
     return [effect for gain, effect in best if gain > _LEAST_GAIN]

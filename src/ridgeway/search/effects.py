@@ -10,7 +10,7 @@ from ridgeway.model.terms.axis import Axis
 from ridgeway.model.terms.curve import Curve
 from ridgeway.model.terms.interaction import Interaction
 from ridgeway.model.terms.products import Products
-from ridgeway.numerics.arrays import Mask, Matrix
+from ridgeway.numerics.arrays import Mask, Matrix, rounded
 from ridgeway.runtime.records import record
 from ridgeway.search.monotone import monotone_curve, monotone_interaction
 from ridgeway.search.variables import Variables
@@ -80,6 +80,6 @@ def interaction(variables: Variables, chosen: tuple[int, ...], most_terms: int) 
     for axis in axes:
         roughness = np.outer(roughness, axis.roughness).ravel()
         rarity = np.outer(rarity, axis.roughness**2 if axis.is_numeric else 1 / axis.centre).ravel()
-    cells = np.sort(np.argsort(rarity.astype(np.float32), kind="stable")[:most_terms])
+    cells = np.sort(np.argsort(rounded(rarity), kind="stable")[:most_terms])
     shapes = np.array([roughness[cells] ** -3, roughness[cells] ** -1.25])
     return Effect(chosen, Interaction(axes, tuple(cells.tolist())), shapes)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ridgeway.model.terms.interaction import Interaction
-from ridgeway.numerics.arrays import Vector
+from ridgeway.numerics.arrays import Vector, rounded
 from ridgeway.numerics.screening import Blocks, blocks_of, further_gain, gains, orthogonal
 from ridgeway.search.effects import Effect, interaction
 from ridgeway.search.working_fit import WorkingFit
@@ -66,12 +66,16 @@ class Screen:
         for key in largest:
             if (gain := self._further_gain(present[key], *errors)) > self.least_gain:
                 found[key] = gain
-        ranked = sorted(found, key=lambda key: -found[key])[: max(most_terms // _TERMS_EACH, 1)]
+        ranked = sorted(found, key=lambda key: (-rounded(found[key]), key))[
+            : max(most_terms // _TERMS_EACH, 1)
+        ]
         total, effects = sum(found[key] ** 0.5 for key in ranked), []
         for key in ranked:
             share = min(most_terms * found[key] ** 0.5 / total, 16 + 8 * found[key])
             before = present[key].terms.size if key in present else 0
-            effects.append(interaction(self._fit.variables, key, before + max(int(share), 4)))
+            effects.append(
+                interaction(self._fit.variables, key, before + max(int(share + 1e-6), 4))
+            )
             most_terms -= effects[-1].terms.size - before
             total = max(total - found[key] ** 0.5, 1e-9)
             self._picked.setdefault(key, found[key])
@@ -87,13 +91,13 @@ class Screen:
         shapes *= np.outer(*(1 / axis.roughness for axis in terms.axes))
         if not shapes.any():
             return 0.0
-        left, right = (axis.values(self._fit.rows).astype(np.float32) for axis in terms.axes)
+        left, right = (axis.values(self._fit.rows) for axis in terms.axes)
         return further_gain(left, right, shapes, residuals, noise)
 
     def _gains(self, residuals: Vector, noise: Vector) -> dict[tuple[int, ...], float]:
         singles = blocks_of(self._values, self._roughness)
         pairs: list[tuple[int, ...]] = [key for key in self._picked if len(key) == 2]
-        pairs = sorted(pairs, key=lambda key: -self._picked[key])[:_MOST_IN_TRIPLES]
+        pairs = sorted(pairs, key=lambda key: -rounded(self._picked[key]))[:_MOST_IN_TRIPLES]
         alone: list[tuple[int, ...]] = [(variable,) for variable in self._chosen]
         sides = [(alone, singles)]
         sides += [(pairs, self._products(pairs))] if pairs else []

@@ -7,7 +7,7 @@ import numpy as np
 
 from ridgeway.model.evaluate import Evaluator
 from ridgeway.model.summariser import Summariser
-from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector
+from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector, rounded
 from ridgeway.numerics.cross_products import CrossProducts
 from ridgeway.numerics.evidence import Posterior, Variances, learn_variances
 from ridgeway.numerics.gram import is_wide
@@ -122,7 +122,7 @@ class WorkingFit:
         for effect, values in zip(self.effects, self.by_effect(squares), strict=True):
             if effect.kind == "curve":
                 own[effect.variables[0]] += values.sum()
-        return np.asarray(own, dtype=np.float64)
+        return rounded(np.asarray(own, dtype=np.float64))
 
     def by_effect(self, values: Vector) -> list[Vector]:
         """Cut an entry for each term into those of each effect."""
