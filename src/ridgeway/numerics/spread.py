@@ -123,7 +123,7 @@ def evened(predictions: Vector, ratios: Vector, weights: Vector, level: float) -
     The spread follows the typical error, and the tails need not keep step with it.
     """
     count = int(np.clip(len(ratios) // _ROWS_A_PART, 1, _MOST_PARTS))
-    parts, sizes = np.array_split(np.argsort(predictions), count), np.abs(ratios)
+    parts, sizes = np.array_split(np.argsort(predictions, kind="stable"), count), np.abs(ratios)
     ends = np.array([quantiles(sizes[own], weights[own], np.array([level]))[0] for own in parts])
     knots = np.array([predictions[own[len(own) // 2]] for own in parts])
     factors = ends / ends.mean() if ends.any() else np.ones(count)
