@@ -35,8 +35,8 @@ _WORTH_STOPPING = 120
 
 def lasso(run: Run) -> None:
     """Set `run.lasso_sweeps`, `run.lasso` and `run.lasso_tests`."""
-    settings = run.settings
-    run.lasso_sweeps, run.lasso = select_lasso(inputs_of(run), settings.lasso, settings.select)
+    settings = run.settings.lasso, run.settings.select
+    run.lasso_sweeps, run.lasso = select_lasso(inputs_of(run), *settings)
     run.lasso_tests = score_on_test_rows(run.table, run.split, run.preprocessor, run.lasso.models)
     run.metrics["lasso"] = lasso_metrics(*run.lasso, run.lasso_tests)
 

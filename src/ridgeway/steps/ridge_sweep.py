@@ -23,7 +23,9 @@ _FOR_EFFECTS = 2.0 ** np.arange(-3, 4.1, 0.5)
 def ridge_sweep(run: Run) -> None:
     """Set `run.ridge_sweeps`."""
     candidates = run.effects.candidates(run.preprocessor)
-    run.ridge_sweeps = sweep_ridge(limited_folds(run), candidates, run.settings.ridge)
+    run.ridge_sweeps = sweep_ridge(
+        limited_folds(run, run.settings.select), candidates, run.settings.ridge
+    )
     run.metrics["ridge_sweep"] = sweep_metrics(run.ridge_sweeps, run.effects.target_scale)
 
 

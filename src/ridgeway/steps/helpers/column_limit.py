@@ -14,20 +14,21 @@ from ridgeway.numerics.candidate import Candidate
 from ridgeway.numerics.folds import AnyFolds, Solvable
 from ridgeway.numerics.subsets import best_subset
 from ridgeway.runtime.errors import UserError, counted, quoted_list
+from ridgeway.settings.sections import SelectSettings
 from ridgeway.steps.helpers.results import Effects, Preprocessor
 from ridgeway.steps.helpers.run import Run
 from ridgeway.steps.helpers.sample import Sample
 
 
-def column_limit(run: Run) -> int | None:
+def _column_limit(run: Run, settings: SelectSettings) -> int | None:
     """Return the most columns that a model may read, if that is fewer than there are."""
-    most = run.settings.select.max_columns
+    most = settings.max_columns
     return most if most and most < len(run.preprocessor.encoding.columns) else None
 
 
-def limited_folds(run: Run) -> AnyFolds:
+def limited_folds(run: Run, settings: SelectSettings) -> AnyFolds:
     """Return the run's folds, with problems that keep to the limit on columns."""
-    if (most := column_limit(run)) and not run.folds.is_narrowed:
+    if (most := _column_limit(run, settings)) and not run.folds.is_narrowed:
         _limit(run.folds, run.preprocessor, run.effects, most)
     return run.folds
 
@@ -68,7 +69,7 @@ def _free_columns(preprocessor: Preprocessor, effects: Effects) -> list[str]:
 
 def without_idle_columns(run: Run, model: Model) -> Model:
     """Return the model with only the columns that it reads, if there is a limit on them."""
-    if not column_limit(run):
+    if not _column_limit(run, run.settings.select):
         return model
     columns = columns_read(model).union(_free_columns(run.preprocessor, run.effects))
     # Even the mean needs a column, to count a new table's rows by.

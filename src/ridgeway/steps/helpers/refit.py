@@ -44,7 +44,9 @@ _EXACT_R2 = 0.9999
 
 def inputs_of(run: Run) -> Inputs:
     """Return what the scored models are fitted from."""
-    return Inputs(limited_folds(run), run.preprocessor, run.effects, run.sample)
+    return Inputs(
+        limited_folds(run, run.settings.select), run.preprocessor, run.effects, run.sample
+    )
 
 
 def refit_model(
