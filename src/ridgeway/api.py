@@ -17,6 +17,7 @@ from ridgeway.report.page import render_page, render_summary
 from ridgeway.report.subject import Subject
 from ridgeway.runtime.errors import UserError
 from ridgeway.runtime.files import write_bytes
+from ridgeway.runtime.progress import working
 from ridgeway.settings.parse import as_text, parse_settings
 from ridgeway.settings.sections import Settings
 from ridgeway.steps.choose_model import choose_model
@@ -72,8 +73,9 @@ class _Models(Mapping[str, Model]):
 
     def __getitem__(self, name: str) -> Model:
         if name == "final" and (run := self._run):
-            final_summary(run)
-            final_fit(run)
+            with working("Fitting the final model"):
+                final_summary(run)
+                final_fit(run)
             self._known[name], self._run, self._table = run.final, None, None
         return self._known[name]
 
@@ -106,6 +108,7 @@ class Result:
         """Each row's role, as in split.parquet: 'train', 'test', 'outlier', ..."""
         return np.array(ROLE_NAMES)[self._roles]
 
+    @working("Writing the report")
     def write_report(self, path: str | os.PathLike[str]) -> None:
         write_bytes(Path(path), render_page(self._run).encode())
 
@@ -179,6 +182,7 @@ def _settings(
     return parse_settings(given, "the arguments")
 
 
+@working("Fitting the models")
 def _run_steps(table: TableLike, settings: Settings) -> tuple[Run, Sequence[str]]:
     """Return the finished run, and the reader's remarks."""
     run = Run(settings)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ridgeway.project import paths
 from ridgeway.runtime.errors import UserError, listed, quoted
 from ridgeway.runtime.files import read_if_present, refuse_to_overwrite, write_bytes
+from ridgeway.runtime.progress import working
 from ridgeway.runtime.startup import without_pandas
 from ridgeway.runtime.terminal import exit_on_user_error, say
 
@@ -47,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # What follows `dvc` is DVC's to parse, `--help` included.
     ours, theirs = (given[:1], given[1:]) if given[:1] == ["dvc"] else (given, [])
     options = _parser().parse_args(ours, argparse.Namespace(for_dvc=theirs))
-    with exit_on_user_error():
+    with exit_on_user_error(), working(f"ridgeway {options.command}"):
         try:
             options.run(options)
         except UserError as error:
@@ -73,7 +74,7 @@ def _parser() -> argparse.ArgumentParser:
         description="From a table to a ridge, lasso or elastic-net model. "
         "Start with `ridgeway init`, then run `dvc repro`.",
     )
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(run: Callable[[argparse.Namespace], None], *groups: dict[str, Any]) -> Any:
         summary, _, example = (run.__doc__ or "").partition("\n\n")

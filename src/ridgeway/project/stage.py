@@ -12,6 +12,7 @@ from ridgeway.project.pipeline import Declaration, declarations, read_yaml
 from ridgeway.project.storage import store
 from ridgeway.project.storage.stored_run import StoredRun
 from ridgeway.runtime.errors import UserError, listed
+from ridgeway.runtime.progress import working
 from ridgeway.runtime.terminal import exit_on_user_error, say
 from ridgeway.settings.parse import parse_settings
 from ridgeway.steps.helpers.run import Run
@@ -24,7 +25,7 @@ def stage(name: str) -> Iterator[Run]:
     DVC records a stage's inputs after it ends. Had they been edited meanwhile, it would file the
     old result under the new inputs, so the stage fails instead.
     """
-    with exit_on_user_error():
+    with exit_on_user_error(), working(name):
         params = read_yaml(paths.PARAMS)
         settings = parse_settings(params, str(paths.PARAMS))
         declared = declarations(Path(), settings.data.path)[name]

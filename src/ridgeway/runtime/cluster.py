@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeVar
 from ridgeway.runtime.errors import UserError
 from ridgeway.runtime.fingerprint import code_fingerprint
 from ridgeway.runtime.parallel import in_order, thread_map
-from ridgeway.runtime.terminal import with_progress
+from ridgeway.runtime.progress import with_progress
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -23,6 +23,8 @@ _UNSET = f"or unset {ADDRESS} to run on this machine."
 
 
 class Runner(Protocol):
+    """Yields `work(item)` for each item, in order, showing progress under `label`."""
+
     def __call__(self, work: Callable[[T], R], items: Iterable[T], label: str) -> Iterator[R]: ...
 
 

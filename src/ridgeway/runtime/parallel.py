@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from ridgeway.runtime.terminal import with_progress
+from ridgeway.runtime.progress import with_progress
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -34,7 +34,7 @@ def thread_map(work: Callable[[T], R], items: Iterable[T], label: str) -> Iterat
     rest = iter(items)
     first = list(islice(rest, 2))
     if len(first) < 2:
-        yield from map(work, first)
+        yield from with_progress(map(work, first), label, total)
         return
     from concurrent.futures import ThreadPoolExecutor
 

@@ -1,18 +1,16 @@
-"""Printing: plain lines, tables, progress and errors. Users' text stays text."""
+"""Printing: plain lines, tables and errors. Users' text stays text."""
 
 import io
 import re
 import sys
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TextIO, TypeVar
+from typing import TextIO
 
 from ridgeway.runtime.errors import UserError
+from ridgeway.runtime.progress import line_cleared
 
-T = TypeVar("T")
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_SECONDS_BETWEEN_REPORTS = 3.0
 
 
 def inert(text: str) -> str:
@@ -21,8 +19,10 @@ def inert(text: str) -> str:
 
 
 def say(*lines: str, file: TextIO | None = None) -> None:
-    for line in lines:
-        print(inert(line), file=file, flush=True)
+    """Print each line at once."""
+    with line_cleared():
+        for line in lines:
+            print(inert(line), file=file, flush=True)
 
 
 def table_text(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -30,16 +30,6 @@ def table_text(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [header, *rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join(("  " + "  ".join(map(str.rjust, line, widths))).rstrip() for line in lines)
-
-
-def with_progress(items: Iterable[T], label: str, total: int | None) -> Iterator[T]:
-    """Yield the items, and say every few seconds how far they are. Quick work stays silent."""
-    last = time.monotonic()
-    for done, item in enumerate(items, start=1):
-        yield item
-        if time.monotonic() - last > _SECONDS_BETWEEN_REPORTS:
-            last = time.monotonic()
-            say(f"{label}: {done} of {total}" if total else f"{label}: {done}", file=sys.stderr)
 
 
 @contextmanager
