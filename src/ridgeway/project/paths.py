@@ -41,10 +41,12 @@ OUTPUT_FOLDERS = WORK, RESULTS, METRICS
 
 
 def model(name: str) -> Path:
+    """Return the file of a model, such as `ridge` or `best`."""
     return MODELS / f"{name}.json"
 
 
 def metrics(name: str) -> Path:
+    """Return a file in metrics/, such as that of `summary`."""
     return METRICS / f"{name}.json"
 
 

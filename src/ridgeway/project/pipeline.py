@@ -17,6 +17,7 @@ class Declaration(NamedTuple):
 
 
 def project_root() -> Path:
+    """Return the project that the working directory is in, or raise UserError."""
     root = paths.find_root()
     if root is None:
         raise UserError(
@@ -27,10 +28,13 @@ def project_root() -> Path:
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
+    """Return a YAML file's top-level mapping, with its scalars as text."""
     return load_yaml(path.read_bytes(), str(path))
 
 
 def declarations(root: Path, table_path: str) -> dict[str, Declaration]:
+    """Return what each stage reads and writes, with `table_path` in place of ${data.path}."""
+
     def named(entries: list[Any]) -> list[Path]:
         names = (entry if isinstance(entry, str) else next(iter(entry)) for entry in entries)
         return [Path(table_path if name == "${data.path}" else name) for name in names]

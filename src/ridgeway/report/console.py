@@ -1,29 +1,34 @@
 """What `dvc repro` prints."""
 
+from __future__ import annotations
+
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ridgeway.model.fitted import Model
-from ridgeway.model.narrow import columns_read
-from ridgeway.model.schema import Family
 from ridgeway.numerics.candidate import Candidate
-from ridgeway.numerics.sweep import Sweep
 from ridgeway.numerics.target_scale import TargetScale
 from ridgeway.runtime.errors import counted, in_words, listed, number
 from ridgeway.runtime.terminal import table_text
 from ridgeway.steps.helpers.findings import Finding
-from ridgeway.steps.helpers.metrics import Metrics
-from ridgeway.steps.helpers.results import Effects, Preprocessor, Validation
 from ridgeway.steps.helpers.row_records import OutlierRule, RowCounts
+
+if TYPE_CHECKING:  # The first stages print too, and need no model.
+    from ridgeway.model.fitted import Model
+    from ridgeway.model.schema import Family
+    from ridgeway.numerics.sweep import Sweep
+    from ridgeway.steps.helpers.metrics import Metrics
+    from ridgeway.steps.helpers.results import Effects, Preprocessor, Validation
 
 _SWEEP_ROWS = 8
 _SCALES = {"identity": "own values", "sqrt": "square root", "log": "log"}
 
 
 def by_reason(left_out: Mapping[str, str]) -> dict[str, list[str]]:
+    """Return the columns that were left out, grouped by the reason."""
     reasons: dict[str, list[str]] = {}
     for name, reason in left_out.items():
         reasons.setdefault(reason, []).append(name)
@@ -31,11 +36,13 @@ def by_reason(left_out: Mapping[str, str]) -> dict[str, list[str]]:
 
 
 def left_out_columns(left_out: Mapping[str, str]) -> Iterator[str]:
+    """Name the columns that were left out, a line for each reason."""
     for reason, names in by_reason(left_out).items():
         yield f"Left out {counted(len(names), 'column')} ({reason}): {listed(names, 20)}."
 
 
 def outliers(rule: OutlierRule, count: int) -> str:
+    """Say how many rows the outlier rule names."""
     if rule.limits is not None:
         return f"{counted(count, 'row')} with a wild cell." if count else "No wild cells."
     if rule.z is None:
@@ -46,6 +53,7 @@ def outliers(rule: OutlierRule, count: int) -> str:
 
 
 def split(row_counts: RowCounts) -> Iterator[str]:
+    """Say how many rows were kept, dropped, trained on and held back."""
     rows = row_counts.rows
     kept = rows["train"] + rows["validation"] + rows["test"]
     yield f"Kept {kept:,} of {counted(rows['read'], 'row')}."
@@ -62,6 +70,7 @@ def split(row_counts: RowCounts) -> Iterator[str]:
 
 
 def preprocessor(learned: Preprocessor) -> Iterator[str]:
+    """Say how the inputs were scaled and encoded."""
     encoding = learned.encoding
     yield f"Scaled {counted(len(encoding.inputs), 'numeric input')}."
     if filled := [encoding.inputs[index] for index in encoding.flagged]:
@@ -71,6 +80,7 @@ def preprocessor(learned: Preprocessor) -> Iterator[str]:
 
 
 def effects(found: Effects, learned: Preprocessor) -> Iterator[str]:
+    """Name the target's scale, the curves and the interactions that were found."""
     if found.priors is None:
         yield "No search for effects: transform.degrees lists the polynomials to fit."
         return
@@ -89,6 +99,7 @@ def effects(found: Effects, learned: Preprocessor) -> Iterator[str]:
 
 
 def terms(learned: Preprocessor, found: Effects) -> Iterator[str]:
+    """Say how many terms each degree or shape has."""
     for candidate in found.candidates(learned):
         if candidate.shape == "polynomial":
             names = learned.encoding.term_names(candidate.degree)
@@ -99,6 +110,7 @@ def terms(learned: Preprocessor, found: Effects) -> Iterator[str]:
 
 
 def final(model: Model, best: Model, learned: Preprocessor, path: Path) -> Iterator[str]:
+    """Say what the final model was fitted to, and where it is."""
     yield f"Fitted {in_words(model.family)} again on all {learned.rows:,} usable rows: {path}."
     if model.target_scale != best.target_scale:
         yield (
@@ -135,6 +147,7 @@ def sweep(sweeps: Sequence[Sweep], scale: TargetScale) -> Iterator[str]:
 
 
 def choice(validation: Validation) -> Iterator[str]:
+    """Say which alpha ridge takes, and how it validates."""
     ratio = f", l1_ratio {validation.l1_ratio:g}" if validation.family == "elastic_net" else ""
     yield (
         f"{in_words(validation.family).capitalize()}: alpha {validation.alpha:.4g}{ratio} "
@@ -146,11 +159,14 @@ def choice(validation: Validation) -> Iterator[str]:
 
 
 def sparse_choice(model: Model, validation: Validation) -> Iterator[str]:
+    """Say which alpha the lasso or elastic net takes, and which terms it zeroes."""
     yield from choice(validation)
     if model.blend is not None:
         yield f"  Relaxed: {model.blend:.0%} this fit, and the rest least squares on its terms."
     zeros = model.zero_terms
     if model.shape in ("curves", "interactions"):
+        from ridgeway.model.narrow import columns_read
+
         # A term's name would mislead: a column whose straight term is 0 may still have a curve.
         read = columns_read(model)
         idle = [name for name in model.encoding.columns if name not in read]
@@ -167,6 +183,7 @@ def sparse_choice(model: Model, validation: Validation) -> Iterator[str]:
 
 
 def test_scores(metrics: Mapping[str, Metrics]) -> Iterator[str]:
+    """Tabulate each model's scores on the test rows."""
     has_limits = any("inside_limits" in own for own in metrics.values())
     header = ["test rows", "R²", "95% interval", "RMSE", "MAE"] + ["R² inside limits"] * has_limits
     yield table_text(
@@ -188,6 +205,7 @@ def test_scores(metrics: Mapping[str, Metrics]) -> Iterator[str]:
 def families(
     best: Family, validations: Mapping[Family, Validation], tests: Mapping[str, Metrics]
 ) -> Iterator[str]:
+    """Tabulate the families side by side, and mark the one chosen."""
     yield table_text(
         (
             "family",
@@ -224,6 +242,7 @@ def top_columns(model: Model) -> str:
 
 
 def findings(found: Sequence[Finding]) -> Iterator[str]:
+    """List the findings."""
     for finding in found:
         yield textwrap.fill(f"Finding: {finding.text}", 96, subsequent_indent="  ")
 

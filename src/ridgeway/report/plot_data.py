@@ -14,6 +14,7 @@ _EFFECTS = 12
 
 
 def sweep_of(model: Model, sweeps: Sequence[Sweep]) -> Sweep:
+    """Return the sweep that a model was chosen from."""
     return next(c for c in sweeps if (c.candidate, c.l1_ratio) == (model.candidate, model.l1_ratio))
 
 
@@ -59,5 +60,6 @@ def effect_records(subject: Subject) -> list[Metrics]:
 
 
 def lasso_scores(sweeps: Sequence[Sweep]) -> list[Metrics]:
+    """Return the scores along the alphas, for each l1_ratio."""
     records = [{"l1_ratio": c.l1_ratio, **row} for c in sweeps for row in sweep_metrics([c])]
     return list(rounded(records))

@@ -20,6 +20,7 @@ def listed(items: Sequence[object], limit: int = 8) -> str:
 
 
 def quoted_list(items: Iterable[object], limit: int = 8) -> str:
+    """Return the first few items in quotes, and how many more there are."""
     return listed([quoted(item) for item in items], limit)
 
 
@@ -29,6 +30,7 @@ def in_words(key: str) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """Return a count with its noun: 1 row, 1,200 rows."""
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 

@@ -34,10 +34,12 @@ def _remove(path: Path) -> None:
 
 
 def read_if_present(path: Path) -> bytes | None:
+    """Return a file's contents, or None if there is no such file."""
     return path.read_bytes() if path.exists() else None
 
 
 def write_bytes(path: Path, content: bytes) -> None:
+    """Write a file whole or not at all, making its folder if need be."""
     with replacing(path) as scratch:
         scratch.write_bytes(content)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 @cache
 def code_fingerprint() -> str:
+    """Return a hash of the package's code and templates, the same on every platform."""
     package = Path(__file__).parents[1]
     digest = hashlib.sha256()
     for path in sorted([*package.rglob("*.py"), *package.rglob("*.j2")], key=Path.as_posix):

@@ -1,6 +1,6 @@
 """Immutable records, and their form as JSON."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, TypeVar, dataclass_transform
 
 import msgspec
@@ -15,11 +15,19 @@ def _seal_arrays(self: object) -> None:
             value.flags.writeable = False
 
 
+def _repr(self: Any) -> str:
+    shown = (f"{own.name}={getattr(self, own.name)!r}" for own in fields(self) if own.repr)
+    return f"{type(self).__qualname__}({', '.join(shown)})"
+
+
 @dataclass_transform(frozen_default=True, eq_default=False)
 def record(cls: type[T]) -> type[T]:
     """Make a class a frozen dataclass whose arrays are read-only."""
     cls.__post_init__ = _seal_arrays  # type: ignore[attr-defined]
-    return dataclass(frozen=True, eq=False)(cls)
+    # Shared, because compiling one for each class slows the start of every stage.
+    if "__repr__" not in vars(cls):
+        cls.__repr__ = _repr  # type: ignore[method-assign]
+    return dataclass(frozen=True, eq=False, repr=False)(cls)
 
 
 def to_json(value: object) -> bytes:

@@ -13,7 +13,6 @@ from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.solvers import exact_solution, stalls_expected
 from ridgeway.numerics.spread import SpreadLevels
 from ridgeway.numerics.target_scale import from_scale, to_scale
-from ridgeway.search.carry import same_category, same_levels
 from ridgeway.steps.final_summary import change_of_unit
 from ridgeway.steps.helpers.choice import Choice
 from ridgeway.steps.helpers.column_limit import on_columns
@@ -90,6 +89,8 @@ def _carried(intervals: RowIntervals, old: Encoding, new: Encoding) -> RowInterv
     levels = []
     for own in intervals.spread.levels:
         if own.variable < len(old.categories):
+            from ridgeway.search.carry import same_category, same_levels
+
             kind = old.categories[own.variable]
             index = same_category(kind, new)
             places = same_levels(kind, new.categories[index])[: len(own.values) - 1]

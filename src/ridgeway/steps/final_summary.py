@@ -7,8 +7,6 @@ import numpy as np
 from ridgeway.numerics.candidate import Shape
 from ridgeway.numerics.priors import Prior, Priors
 from ridgeway.numerics.target_scale import TargetScale, scales_for, to_scale
-from ridgeway.search.carry import carried_deviations, carried_terms
-from ridgeway.search.variables import Variables
 from ridgeway.steps.fit_scaler import learn_preprocessor
 from ridgeway.steps.helpers.results import Effects, Inputs, Preprocessor
 from ridgeway.steps.helpers.run import Run
@@ -40,6 +38,9 @@ def _carried(effects: Effects, old: Preprocessor, new: Preprocessor, sample: Sam
     carried = replace(effects, target_scale=scale, baseline_scale=baseline, fold_seeds=(0,))
     if effects.priors is None:
         return carried
+    from ridgeway.search.carry import carried_deviations, carried_terms
+    from ridgeway.search.variables import Variables
+
     usable = np.flatnonzero(~sample.is_outlier)
     variables = Variables(new.encoding, sample.rows.take(usable), sample.weights[usable])
     terms = carried_terms(effects.terms, old.encoding, variables)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ridgeway.project import paths
-from ridgeway.project.commands.tools import committed, dvc
+from ridgeway.project.commands.tools import committed, dvc, set_up_dvc
 from ridgeway.project.pipeline import declarations, read_yaml
 from ridgeway.runtime.errors import UserError, listed
 from ridgeway.runtime.files import read_if_present
@@ -67,8 +67,7 @@ def _rerun(root: Path) -> dict[Path, bytes]:
                 )
             if not path.is_absolute():
                 _copy(root / path, Path(os.path.normpath(scratch / path)))
-        dvc(scratch, "init", "--no-scm")
-        dvc(scratch, "config", "core.check_update", "false")
+        set_up_dvc(scratch, "--no-scm")
         shutil.copyfile(root / ".dvcignore", scratch / ".dvcignore")
         dvc(scratch, "repro", "--force", "--no-commit")
         return {

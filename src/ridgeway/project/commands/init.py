@@ -11,7 +11,7 @@ from ridgeway.project import paths
 from ridgeway.project.commands import template
 from ridgeway.project.commands.params_file import params_text
 from ridgeway.project.commands.suggestion import suggest_settings
-from ridgeway.project.commands.tools import dvc, dvc_command, git
+from ridgeway.project.commands.tools import dvc, dvc_command, git, set_up_dvc
 from ridgeway.report.console import left_out_columns
 from ridgeway.runtime.errors import UserError, listed
 from ridgeway.runtime.files import read_if_present, replacing, write_bytes
@@ -120,10 +120,7 @@ def _set_up_repositories(folder: Path) -> bool:
         if made.returncode:
             raise UserError(f"`git init` failed:\n{made.stderr.decode(errors='replace').strip()}")
     is_top = (folder / ".git").exists()
-    if not (folder / ".dvc").exists():
-        dvc(folder, "init", *([] if is_top else ["--subdir"]))
-    dvc(folder, "config", "core.analytics", "false")
-    dvc(folder, "config", "core.check_update", "false")
+    set_up_dvc(folder, *([] if is_top else ["--subdir"]))
     return is_top and git(folder, "rev-parse", "--verify", "HEAD").returncode != 0
 
 

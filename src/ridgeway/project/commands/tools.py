@@ -32,13 +32,22 @@ def committed(root: Path, revision: str, path: Path) -> bytes | None:
 
 def dvc(folder: Path, *arguments: str) -> bytes:
     """Run DVC with analytics off, and with this Python as the stages' `python`."""
-    done = subprocess.run(
-        [*_DVC, *arguments], cwd=folder, env=_environment(), capture_output=True, check=False
-    )
+    return _run([*_DVC, *arguments], folder, arguments[0])
+
+
+def set_up_dvc(folder: Path, *init_options: str) -> None:
+    """Run `dvc init` unless it has been, and keep DVC from contacting its makers."""
+    commands = [] if (folder / ".dvc").exists() else [["init", *init_options]]
+    commands += [["config", f"core.{key}", "false"] for key in ("analytics", "check_update")]
+    # In one process, since starting DVC takes longer than any of them.
+    script = f"from dvc.cli import main; raise SystemExit(any(map(main, {commands})))"
+    _run([sys.executable, "-P", "-c", script], folder, commands[0][0])
+
+
+def _run(command: Sequence[str], folder: Path, name: str) -> bytes:
+    done = subprocess.run(command, cwd=folder, env=_environment(), capture_output=True, check=False)
     if done.returncode:
-        raise UserError(
-            f"`dvc {arguments[0]}` failed:\n{done.stderr.decode(errors='replace').strip()}"
-        )
+        raise UserError(f"`dvc {name}` failed:\n{done.stderr.decode(errors='replace').strip()}")
     return done.stdout
 
 

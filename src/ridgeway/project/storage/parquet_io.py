@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 @contextmanager
 def opened(path: Path, **options: Any) -> Iterator[pq.ParquetFile]:
+    """Open a file to read. One that cannot be read raises UserError."""
     try:
         with pq.ParquetFile(pa.OSFile(str(path)), **options) as file:
             yield file
@@ -27,6 +28,7 @@ def opened(path: Path, **options: Any) -> Iterator[pq.ParquetFile]:
 
 @contextmanager
 def writing(path: Path, schema: pa.Schema, **options: Any) -> Iterator[pq.ParquetWriter]:
+    """Open a file to write. It appears at `path` only if the block succeeds."""
     with (
         replacing(path) as scratch,
         pa.OSFile(str(scratch), "w") as file,
@@ -41,6 +43,7 @@ def describe(writer: pq.ParquetWriter, about: object) -> None:
 
 
 def description(path: Path, kind: type[T]) -> T:
+    """Return the record that `describe` stored."""
     with opened(path) as file:
         return from_json(file.metadata.metadata[b"ridgeway"], kind)
 
@@ -57,6 +60,7 @@ def write_arrays(path: Path, arrays: Sequence[np.ndarray], about: object = None)
 
 
 def read_arrays(path: Path) -> list[np.ndarray]:
+    """Return what `write_arrays` wrote, as views of one block of memory."""
     with opened(path) as file:
         shapes = from_json(file.schema_arrow.metadata[b"shapes"], list[list[int]])
         values = np.empty(file.metadata.num_rows)

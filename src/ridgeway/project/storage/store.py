@@ -1,28 +1,28 @@
-"""The JSON files between the stages."""
+"""Reading and writing the files between the stages."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from ridgeway.model.file import read_model, write_model, write_unfitted
-from ridgeway.model.schema import Family
 from ridgeway.project import paths
 from ridgeway.runtime.errors import UserError
 from ridgeway.runtime.files import write_bytes
 from ridgeway.runtime.records import from_json, to_json
-from ridgeway.steps.helpers.metrics import rounded
-from ridgeway.steps.helpers.results import Refits, Validation
 
 T = TypeVar("T")
 
 
 def damaged(path: Path) -> UserError:
+    """Return the error for a stage's output that cannot be read."""
     return UserError(f"{path} is missing or damaged.\nRun `dvc repro --force` to make it again.")
 
 
 def read(path: Path, kind: type[T]) -> T:
+    """Return the record in a JSON file, or raise UserError."""
     try:
         return from_json(path.read_bytes(), kind)
     except (FileNotFoundError, msgspec.DecodeError) as error:
@@ -30,22 +30,33 @@ def read(path: Path, kind: type[T]) -> T:
 
 
 def write(path: Path, value: object) -> None:
+    """Write a record as JSON, whole or not at all."""
     write_bytes(path, to_json(value))
 
 
 def write_metrics(name: str, metrics: object) -> None:
+    """Write a file in metrics/, rounded so that its last digits do not clutter diffs."""
+    from ridgeway.steps.helpers.metrics import rounded
+
     write(paths.metrics(name), rounded(metrics))
 
 
-def write_refits(path: Path, expected: Iterable[Family], refits: Refits) -> None:
-    for family in expected:
-        if family in refits.models:
-            write_model(paths.model(family), refits.models[family])
-        else:
-            write_unfitted(paths.model(family), family)
-    write(path, refits.validations)
+class File(NamedTuple):
+    """How one record is read from the project, and written to it."""
+
+    read: Callable[[], Any]
+    write: Callable[[Any], None]
 
 
-def read_refits(path: Path) -> Refits:
-    validations = read(path, dict[Family, Validation])
-    return Refits({family: read_model(paths.model(family)) for family in validations}, validations)
+def json_file(path: Path, kind: Any) -> File:
+    """Keep a record of this kind as JSON."""
+    return File(partial(read, path, kind), partial(write, path))
+
+
+def parquet_file(module: str, name: str) -> File:
+    """Use `read_NAME` and `write_NAME` of a module that is loaded, with Arrow, only if needed."""
+
+    def call(verb: str, *arguments: Any) -> Any:
+        return getattr(import_module(f"{__package__}.{module}"), f"{verb}_{name}")(*arguments)
+
+    return File(partial(call, "read"), partial(call, "write"))

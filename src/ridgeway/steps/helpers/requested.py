@@ -1,12 +1,17 @@
 """What the `effects` section asks for, in the model's own variables."""
 
+from __future__ import annotations
+
 from itertools import product
+from typing import TYPE_CHECKING
 
 from ridgeway.model.encoding import Encoding
 from ridgeway.runtime.errors import UserError, quoted, quoted_list
-from ridgeway.search.variables import Variables
 from ridgeway.settings.sections import EffectSettings
 from ridgeway.table.names import find
+
+if TYPE_CHECKING:
+    from ridgeway.search.variables import Variables
 
 _REMEDY = "Name one of the model's features, or take it off that list."
 

@@ -8,6 +8,7 @@ from ridgeway.runtime.errors import UserError
 def check_size(
     inputs: int, degree: int, indicators: int = 0, rows: int = 0, folds: int = 1, repeats: int = 1
 ) -> None:
+    """Raise UserError if the terms, or the summaries of their folds, would pass the limits."""
     terms = term_count(inputs, degree) + indicators
     job = f"{inputs:,} numeric columns at degree {degree}"
     job += f" and {indicators:,} indicators" if indicators else ""
