@@ -9,8 +9,9 @@ repro: .venv/.installed .git
 	@.venv/bin/python -m compileall -q src stages
 	.venv/bin/dvc repro
 
+# The slow tests sit together in tests/project, so an idle worker must take some over.
 test: repro .venv/.installed-dev
-	.venv/bin/pytest -n auto
+	.venv/bin/pytest -n auto --dist worksteal
 
 lint: .venv/.installed-dev
 	.venv/bin/ruff check .

@@ -2,9 +2,11 @@
 
 import json
 import os
+import runpy
 import shutil
 import subprocess
 import sys
+from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,10 +14,12 @@ import yaml
 
 from tests.support import ROOT
 
-STAGES = list(yaml.safe_load((ROOT / "dvc.yaml").read_text(encoding="utf-8"))["stages"])
+DECLARED = yaml.safe_load((ROOT / "dvc.yaml").read_text(encoding="utf-8"))["stages"]
+STAGES = list(DECLARED)
 ENVIRONMENT = {
     "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
     "GIT_CONFIG_GLOBAL": os.devnull,
+    "PYTHONPATH": str(ROOT / "src"),
     "PYTHONDONTWRITEBYTECODE": "",
     **{f"GIT_{who}_NAME": "Ridgeway tests" for who in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{who}_EMAIL": "tests@example.invalid" for who in ("AUTHOR", "COMMITTER")},
@@ -45,12 +49,23 @@ class Project:
         output = self.run("dvc", "repro", *options, **environment)
         return [stage for stage in STAGES if f"Running stage '{stage}'" in output]
 
+    def run_in_process(self, *stages):
+        """Run these stages' scripts, or all: ten times quicker, where DVC is not the point."""
+        with chdir(self.folder):
+            for stage in stages or STAGES:
+                runpy.run_path(f"stages/{stage}.py")
+
+    def catch_up(self):
+        """Leave the project as `dvc repro` would, but for the run-cache, in a third of the time."""
+        self.run_in_process()
+        self.run("dvc", "commit", "--force")
+
     def commit(self):
         self.run("git", "add", "--all")
         self.run("git", "commit", "--message", "A run")
 
     def copy(self, destination):
-        shutil.copytree(self.folder, destination)
+        shutil.copytree(self.folder, destination, symlinks=True)
         return Project(destination)
 
     def clone(self, destination, *options):
@@ -80,10 +95,16 @@ class Project:
         return {str(path.relative_to(self.folder)): path.read_bytes() for path in files}
 
 
+def outputs_of(stage):
+    """Return every file that dvc.yaml says a stage makes."""
+    entries = [own for key in ("outs", "metrics", "plots") for own in DECLARED[stage].get(key, [])]
+    return {own if isinstance(own, str) else next(iter(own)) for own in entries}
+
+
 def copy_of_checkout(folder):
     """Return a git repository with the checkout's code, and params that no user has edited."""
     for name in ("src", "stages", "plots", "data/raw"):
-        shutil.copytree(ROOT / name, folder / name)
+        shutil.copytree(ROOT / name, folder / name, symlinks=True)
     (folder / ".dvc").mkdir()
     names = "dvc.yaml requirements.txt pyproject.toml README.md Makefile .dvcignore .gitignore"
     for name in [*names.split(), ".gitattributes", ".dvc/config", ".dvc/.gitignore"]:

@@ -1,17 +1,18 @@
+import os
 import shutil
 from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.project.projects import BOSTON_PARAMS, STAGES, Project
+from tests.project.projects import BOSTON_PARAMS, DECLARED, STAGES, Project, outputs_of
 from tests.support import BOSTON, ROOT, numeric_table
 
-DECLARED = yaml.safe_load((ROOT / "dvc.yaml").read_text(encoding="utf-8"))["stages"]
 EDITS = {
     "data": {"max_levels": 7},
     "outliers": {"z": 2},
     "transform": {"degrees": [1]},
+    "effects": {"curves": []},
     "ridge": {"alphas": [5]},
     "select": {"rule": "one_se"},
     "lasso": {"l1_ratios": [1]},
@@ -19,7 +20,8 @@ EDITS = {
 
 
 def fault(kind, word):
-    return {"FAULT": f"{kind}:{word}", "PYTHONPATH": str(Path(__file__).with_name("faults"))}
+    folders = Path(__file__).with_name("faults"), ROOT / "src"
+    return {"FAULT": f"{kind}:{word}", "PYTHONPATH": os.pathsep.join(map(str, folders))}
 
 
 def edit_during(stage):
@@ -34,24 +36,34 @@ def edit_during(stage):
 
 
 @pytest.mark.parametrize(
-    ("kind", "message"),
+    ("kind", "message", "under_dvc"),
     [
-        ("kill", "failed to reproduce '{}'"),
-        ("full", "Could not write"),
-        ("edit", "changed while {} ran"),
+        ("kill", "", "ingest"),
+        ("full", "Could not write", "select"),
+        ("edit", "changed while {} ran", "ridge_sweep"),
     ],
 )
-def test_every_stage_fails_cleanly_and_recovers(finished, tmp_path, kind, message):
-    project = finished.clone(tmp_path / "clone")
+def test_every_stage_fails_cleanly_and_recovers(finished, project, kind, message, under_dvc):
     for stage in STAGES:
         name, text = edit_during(stage)
         original = (project.folder / name).read_bytes()
         environment = fault(kind, f"stages.{stage}") | {"FAULT_FILE": name, "FAULT_TEXT": text}
-        assert message.format(stage) in project.run("dvc", "repro", fails=True, **environment)
-        assert not set(DECLARED[stage]["outs"]) & set(project.outputs())
+        if stage == under_dvc:
+            output = project.run("dvc", "repro", "-f", "-s", stage, fails=True, **environment)
+            assert f"failed to reproduce '{stage}'" in output
+        else:
+            # As DVC would do it.
+            for path in outputs_of(stage):
+                (project.folder / path).unlink()
+            output = project.run(*DECLARED[stage]["cmd"].split(), fails=True, **environment)
+        assert message.format(stage) in output
+        assert not outputs_of(stage) & set(project.outputs())
         if kind == "edit":
             (project.folder / name).write_bytes(original)
-    project.repro()
+        if stage == under_dvc:
+            project.repro()
+        else:
+            project.run_in_process(stage)
     assert project.outputs() == finished.outputs()
     assert project.run("git", "status", "--porcelain") == ""
 
@@ -128,5 +140,5 @@ def test_params_that_dvc_mishandles_are_named(project):
 
 def test_a_python_without_ridgeway_is_a_message(project):
     assert "Activate the environment" in project.run(
-        "python", "-S", "-m", "stages.ingest", fails=True
+        "python", "-S", "-m", "stages.ingest", fails=True, PYTHONPATH=""
     )

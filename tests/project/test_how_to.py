@@ -55,7 +55,7 @@ def test_compare_uses_only_rows_that_neither_model_trained_on(retrained, tmp_pat
     table, before = project.folder / "data/raw/sales.csv", roles()
     header, *lines = table.read_text().splitlines(keepends=True)
     table.write_text("".join([header, "5.0,50,91.234\n", *lines]))
-    project.repro()
+    project.catch_up()
     is_test, was_unseen = roles() == "test", np.append(True, before == "test")
     assert 0 < (is_test & was_unseen).sum() < is_test.sum() / 2
     assert f"on {(is_test & was_unseen).sum()} rows that neither model trained on" in verdict()
@@ -67,11 +67,11 @@ def test_merging_two_branches_that_both_changed_the_results(project):
     params = project.folder / "params.yaml"
     project.run("git", "checkout", "-b", "tuning")
     project.set(ridge={"alphas": [300]})
-    project.repro()
+    project.catch_up()
     project.commit()
     project.run("git", "checkout", "-")
     project.set(lasso={"l1_ratios": [1.0]})
-    project.repro()
+    project.catch_up()
     project.commit()
     assert "CONFLICT" in follow("ci.md", project.folder, "Two branches")
     assert "300" in params.read_text() and "0.5" not in params.read_text()

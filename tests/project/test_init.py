@@ -41,6 +41,10 @@ def test_from_a_workbook_to_predictions(home):
     tracked = home.run("git", "ls-files").splitlines()
     assert "my houses.xlsx.dvc" in tracked and "my houses.xlsx" not in tracked
 
+    assert "src/" not in "".join(
+        (home.folder / name).read_text(encoding="utf-8") for name in ("dvc.yaml", ".dvcignore")
+    )
+
     assert home.repro() == STAGES
     assert leaves(home.metrics()) == leaves(fit(table, "Y").metrics)
     home.run("ridgeway", "predict", table, "-o", "priced.csv")
@@ -162,7 +166,8 @@ def test_an_installed_ridgeway_works_and_upgrades(finished, tmp_path, origin):
         source,
     )
     path = {
-        "PATH": f"{python.parent}:{Path(sys.executable).parent}:{Path(shutil.which('git')).parent}"
+        "PATH": f"{python.parent}:{Path(sys.executable).parent}:{Path(shutil.which('git')).parent}",
+        "PYTHONPATH": "",
     }
 
     work.run(

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 import yaml
 
-from ridgeway.api import fit, load_model
-from ridgeway.runtime.records import to_json
-from tests.project.projects import BOSTON_PARAMS, STAGES, Project
-from tests.support import BOSTON, ROOT, leaves, mixed_table
+from ridgeway.api import fit, save_model
+from ridgeway.project.storage.stored_run import StoredRun
+from tests.project.projects import BOSTON_PARAMS, DECLARED, STAGES, Project, outputs_of
+from tests.support import BOSTON, leaves, mixed_table
 
 AFTER_RIDGE = ["ridge_sweep", "select", "test_eval", "choose_model", "final_fit", "report"]
 
@@ -19,8 +19,9 @@ def assert_agrees_with_the_api(project, table):
     sections = yaml.safe_load((project.folder / "params.yaml").read_text())
     result = fit(table, sections["data"]["target"], **sections)
     assert leaves(project.metrics()) == leaves(result.metrics)
-    stored = load_model(project.folder / "data/results/models/best.json")
-    assert to_json(stored) == to_json(result.models["best"])
+    for name, model in result.models.items():
+        save_model(model, saved := project.folder.parent / f"{name}.json")
+        assert saved.read_bytes() == project.outputs()[f"data/results/models/{name}.json"], name
     assert pd.read_parquet(project.folder / "data/work/split.parquet").role.tolist() == list(
         result.roles
     )
@@ -56,10 +57,26 @@ def test_they_agree_on_every_kind_of_column(project):
         transform={"degrees": [1, 2], "target": "log"},
         lasso={"l1_ratios": [0.3, 0.7]},
     )
-    project.repro()
+    project.run_in_process()
     assert_agrees_with_the_api(project, table)
     message = project.run("ridgeway", "export", "--to", "sql", "--model", "lasso", fails=True)
     assert "lasso.l1_ratios does not ask" in message
+
+
+@pytest.fixture(scope="module")
+def with_effects(finished, tmp_path_factory):
+    project = finished.copy(tmp_path_factory.mktemp("effects") / "project")
+    project.set(transform={"degrees": "auto", "target": "auto"}, split={"fold_seeds": [0]})
+    project.catch_up()
+    return project
+
+
+def test_with_effects_they_agree_and_an_alpha_edit_repeats_no_search(with_effects):
+    assert with_effects.metrics()["best"]["shape"] in ("curves", "interactions")
+    assert_agrees_with_the_api(with_effects, BOSTON)
+    with_effects.set(ridge={"alphas": [0.3, 3]})
+    assert with_effects.repro() == AFTER_RIDGE
+    assert_agrees_with_the_api(with_effects, BOSTON)
 
 
 def test_a_fresh_clone_diffs_an_edit_and_reruns_only_what_it_must(finished, tmp_path):
@@ -91,6 +108,12 @@ def test_a_code_edit_reruns_everything_to_the_same_bytes(project):
     assert project.outputs() == before
 
 
+def test_an_edit_to_the_reports_code_reruns_only_the_report(project):
+    project.append("src/ridgeway/report/templates/style.css", "/* an edit */")
+    assert project.repro() == ["report"]
+    assert b"/* an edit */" in project.outputs()["data/results/report.html"]
+
+
 def test_test_rows_change_neither_the_scaler_nor_any_model(project):
     before = project.outputs()
     table = pd.read_csv(BOSTON)
@@ -100,7 +123,9 @@ def test_test_rows_change_neither_the_scaler_nor_any_model(project):
     assert "select" not in project.repro()
     changed = {name for name, content in project.outputs().items() if content != before[name]}
     assert "metrics/test.json" in changed
-    assert not [name for name in changed if "models" in name or "scaler" in name]
+    # Only the final model is meant to learn from them.
+    learned = {name for name in changed if re.search("models|scaler|work/effects", name)}
+    assert learned == {"data/results/models/final.json"}
 
 
 def test_a_zip_download_runs(finished, tmp_path):
@@ -186,7 +211,7 @@ def test_compare(project):
     project.run("git", "checkout", "data/raw")
     project.set(data={"features": ["ptratio"]})
     assert "Run `dvc repro` first" in project.run("ridgeway", "compare", fails=True)
-    project.repro()
+    project.catch_up()
     lines = project.run("ridgeway", "compare").splitlines()
     assert lines[1].startswith("Validation: worse.") and "on the same rows" in lines[1]
     assert '  data.features: ["rm","ptratio","lstat"] -> ["ptratio"]' in lines
@@ -194,23 +219,48 @@ def test_compare(project):
     project.run("git", "checkout", "HEAD~1", "--", ".")
     assert "Validation: better." in project.run("ridgeway", "compare")
     project.set(split={"seed": 1})
-    project.repro()
+    project.catch_up()
     assert project.run("ridgeway", "compare").count("cannot tell. RMSE") == 2
     assert "not on the same rows" in project.run("ridgeway", "compare")
 
 
-@pytest.mark.parametrize("name", STAGES)
-def test_a_stage_declares_all_that_it_reads(finished, tmp_path, name):
-    """It must run with nothing but its dependencies, and use no section that DVC does not track."""
-    declared = yaml.safe_load((ROOT / "dvc.yaml").read_text(encoding="utf-8"))["stages"][name]
-    files = ROOT / f"stages/{name}.py", ROOT / f"src/ridgeway/steps/{name}.py"
-    script = "".join(file.read_text(encoding="utf-8") for file in files if file.exists())
-    assert set(re.findall(r"run\.settings\.(\w+)", script)) == set(declared.get("params", []))
-    for path in ["dvc.yaml", "params.yaml", "stages/__init__.py", *declared["deps"]]:
-        path = path.replace("${data.path}", BOSTON_PARAMS["data"]["path"])
-        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / path).symlink_to(finished.folder / path)
-    alone = Project(tmp_path)
-    alone.run(*declared["cmd"].split())
-    assert alone.outputs().items() <= finished.outputs().items()
-    assert set(declared["outs"]) <= set(alone.outputs())
+def test_a_stage_loads_only_what_it_needs(project):
+    unwanted = "pandas", "scipy", "sklearn", "ridgeway.search", "ridgeway.export"
+    for stage in STAGES:
+        output = project.run("python", "-X", "importtime", "-m", f"stages.{stage}")
+        # A module that was found shows its parts. The search for a hidden pandas shows only itself.
+        loaded = {name.rpartition(".")[0] for name in re.findall(r"(?m)\| +(\S+)$", output)}
+        assert "numpy" in loaded and not loaded.intersection(unwanted), stage
+        assert ("ridgeway.model.terms" in loaded) == (stage not in STAGES[:2]), stage
+
+
+@pytest.mark.parametrize("degrees", [[2], "auto"])
+def test_each_stage_declares_all_that_it_reads(project, tmp_path, monkeypatch, degrees):
+    """It must run with nothing but its dependencies, and use just the sections that DVC tracks."""
+    project.set(transform={"degrees": degrees}, split={"fold_seeds": [0]})
+    project.run_in_process()
+    expected, used = project.outputs(), set()
+
+    class Watched:
+        def __init__(self, settings):
+            self._settings = settings
+
+        def __getattr__(self, section):
+            used.add(section)
+            return getattr(self._settings, section)
+
+    monkeypatch.setattr("ridgeway.project.stage.StoredRun", lambda own: StoredRun(Watched(own)))
+    for name, declared in DECLARED.items():
+        alone = Project(tmp_path / name)
+        for path in ["dvc.yaml", "params.yaml", *declared["deps"]]:
+            path = path.replace("${data.path}", BOSTON_PARAMS["data"]["path"])
+            (alone.folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (alone.folder / path).symlink_to(project.folder / path)
+        used.clear()
+        alone.run_in_process(name)
+        # These only let ingest refuse a hopeless job early. They shape nothing that it writes.
+        if name == "ingest":
+            used.difference_update({"transform", "split"})
+        assert used == set(declared.get("params", [])), name
+        assert alone.outputs().items() <= expected.items(), name
+        assert set(alone.outputs()) - set(declared["deps"]) == outputs_of(name)

@@ -9,6 +9,7 @@ import distributed
 import numpy as np
 import pytest
 
+from ridgeway.api import load_model
 from ridgeway.runtime import cluster as cluster_module
 from ridgeway.runtime.errors import UserError
 from ridgeway.steps import transform
@@ -69,14 +70,18 @@ def test_results_equal_local_ones_even_when_a_worker_is_killed(
     np.testing.assert_allclose(remote.models["ridge"].coef, local.models["ridge"].coef, 1e-9, 1e-9)
 
 
-def test_the_stages_run_on_the_cluster(folder, cluster, tmp_path):
+def test_the_stages_find_the_same_effects_on_the_cluster(folder, cluster, tmp_path):
     project = Project(tmp_path)
     project.run("ridgeway", "init", folder, "--target", "y", "--features", "area", "town")
     before = cluster.scheduler.n_tasks
     project.repro(DASK_SCHEDULER_ADDRESS=cluster.scheduler_address)
     assert cluster.scheduler.n_tasks >= before + 6 * 6
     remote = project.metrics()
-    project.repro("--force")
+    assert remote["best"]["shape"] in ("curves", "interactions")
+    final = project.folder / "data/results/models/final.json"
+    predicted = load_model(final).predict(FRAME)
+    project.run_in_process()
+    np.testing.assert_allclose(predicted, load_model(final).predict(FRAME), 1e-9)
     assert_same_metrics(remote, project.metrics(), 1e-9)
 
 
