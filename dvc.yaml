@@ -130,7 +130,7 @@ stages:
            data/work/ridge_sweeps.json, data/work/ridge_validation.json, data/work/ridge_test.json,
            data/work/lasso_sweeps.json, data/work/lasso_validation.json, data/work/lasso_test.json,
            data/work/row_counts.json, data/work/sample.parquet, data/work/straight_test.json,
-           data/results/models/best.json, data/results/findings.json, metrics/best.json]
+           data/results/models/best.json, data/results/findings.json]
     outs: [data/results/report.html,
            data/results/plots/effects.json, data/results/plots/lasso_sweep.json,
            data/results/plots/ridge_paths.json, data/results/plots/lasso_paths.json]

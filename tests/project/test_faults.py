@@ -62,8 +62,9 @@ def test_every_stage_fails_cleanly_and_recovers(finished, project, kind, message
             (project.folder / name).write_bytes(original)
         if stage == under_dvc:
             project.repro()
-        else:
-            project.run_in_process(stage)
+            assert project.outputs().items() >= finished.outputs().items()
+        # DVC may recover from its cache. Running again also clears what a kill left half-written.
+        project.run_in_process(stage)
     assert project.outputs() == finished.outputs()
     assert project.run("git", "status", "--porcelain") == ""
 
