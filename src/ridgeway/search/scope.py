@@ -23,7 +23,5 @@ class Scope:
     time_trends: bool = True
     # Whether all the straight terms have one variance, as in a plain ridge.
     shares_variance: bool = False
-    # How many rows the model will be fitted to, for each row of the search.
-    growth: float = 1.0
     # How many rows tell as much as one independent row does.
     redundancy: float = 1.0

@@ -58,7 +58,7 @@ def search(scope: Scope, rows: Rows, target: Vector, weights: Vector) -> dict[Sh
     if curves := pick_curves(scope, fit):
         fit.add(curves)
         fit.learn(_FACTORISATIONS // 2)
-        _grow(scope, fit, finer_curves(fit), _FACTORISATIONS // 2, 0)
+        _grow(fit, finer_curves(fit), _FACTORISATIONS // 2, 0)
         found["curves"] = _learned(fit, target, weights)
     curve_count, budget = len(fit.effects), _interaction_budget(scope, len(rows))
     if scope.interactions is None:
@@ -66,7 +66,7 @@ def search(scope: Scope, rows: Rows, target: Vector, weights: Vector) -> dict[Sh
     elif scope.interactions:
         share = max(budget // len(scope.interactions), 16)
         listed = [interaction(scope.variables, own, share) for own in scope.interactions]
-        _grow(scope, fit, listed, _FACTORISATIONS, curve_count)
+        _grow(fit, listed, _FACTORISATIONS, curve_count)
     if len(fit.effects) > curve_count:
         found["interactions"] = _learned(fit, target, weights)
     _drop_idle_shapes(scope, found)
@@ -74,7 +74,7 @@ def search(scope: Scope, rows: Rows, target: Vector, weights: Vector) -> dict[Sh
     if scope.time is not None and scope.interactions is None:
         screen = Screen(fit, [scope.time, *_most_influential(scope, fit)])
         if added := screen.pick(budget // 4, including=scope.time):
-            _grow(scope, fit, added, _FACTORISATIONS // 2, curve_count)
+            _grow(fit, added, _FACTORISATIONS // 2, curve_count)
             last = [*found][-1]
             found[last] = replace(found[last], along_time=_learned(fit, target, weights))
     return found
@@ -151,7 +151,7 @@ def _find_interactions(scope: Scope, fit: WorkingFit, budget: int) -> None:
         added += screen.pick(budget // rounds)
         if not added:
             return
-        _grow(scope, fit, added, _FACTORISATIONS // 2, curves)
+        _grow(fit, added, _FACTORISATIONS // 2, curves)
         added = []
 
 
@@ -162,13 +162,11 @@ def _interaction_budget(scope: Scope, rows: int) -> int:
     )
 
 
-def _grow(
-    scope: Scope, fit: WorkingFit, effects: list[Effect], factorisations: int, settled: int
-) -> None:
+def _grow(fit: WorkingFit, effects: list[Effect], factorisations: int, settled: int) -> None:
     """Add effects and prune all but the first `settled`: the shapes must share their curves."""
     fit.add(effects)
     fit.learn(factorisations)
-    fit.prune(settled, _LEAST_SIGNAL / scope.growth)
+    fit.prune(settled, _LEAST_SIGNAL)
 
 
 def _learned(fit: WorkingFit, target: Vector, weights: Vector) -> Learned:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ridgeway.model.encode import encode
 from ridgeway.model.fitted import Model
-from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector
+from ridgeway.numerics.arrays import Indices, Matrix, Vector
 from ridgeway.numerics.intervals import BLOCKS, block_sums
 from ridgeway.numerics.keys import checksum
 from ridgeway.numerics.moments import Moments, measure, pool
@@ -51,7 +51,7 @@ def score_on_test_rows(
     roles, rule = table.schema.roles, split.row_counts.outlier_rule
     work = partial(_score_partition, roles, preprocessor, rule, list(models.values()))
     columns = preprocessor.encoding.columns + outcome_columns(roles)
-    per_row = split.roles == RowRole.TEST, split.blocks, np.arange(table.schema.rows)
+    per_row = split.roles, split.blocks, range(table.schema.rows)
     parts = list(table.map(work, columns, *per_row, label="Scoring partitions"))
     sums = np.sum([part[0] for part in parts], axis=0)
     target = pool([part[1] for part in parts])
@@ -103,7 +103,7 @@ def _score_partition(
     rule: OutlierRule,
     models: list[Model],
     batch: pa.RecordBatch,
-    is_test: Mask,
+    row_roles: Indices,
     blocks: Indices,
     row_numbers: Indices,
 ) -> tuple[Matrix, Moments, int, Matrix]:
@@ -111,6 +111,7 @@ def _score_partition(
 
     The ends are the least and most of the target and of each model's predictions, if it has rows.
     """
+    is_test = row_roles == RowRole.TEST
     batch, blocks = batch.filter(is_test), blocks[is_test].astype(np.intp)
     rows = encode(batch, preprocessor.encoding)
     target, weights = target_and_weights(batch, roles)

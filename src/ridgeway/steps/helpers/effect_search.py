@@ -57,7 +57,7 @@ def search_effects(
     examples = Examples(sample.rows, sample.target, sample.weights).take(usable)
     seeds = plain.fold_seeds[: 1 if counts.fold_seeds_are_automatic else None]
     folds = sample.folds[: len(seeds), usable]
-    scope = _scope(preprocessor, examples, settings, counts, plain.signs)
+    scope = _scope(preprocessor, examples, settings, plain.signs)
     independent = min(counts.groups or np.inf, counts.rows["train"])
     is_long = independent >= max(_ROWS_FOR_ONE_SEARCH, _ROWS_PER_VARIABLE * scope.variables.count)
     most = _MOST_SEARCHES_IF_LONG if is_long else _MOST_SEARCHES
@@ -108,7 +108,6 @@ def _scope(
     preprocessor: Preprocessor,
     examples: Examples,
     settings: EffectSettings,
-    counts: RowCounts,
     signs: dict[str, int],
 ) -> Scope:
     variables = Variables(preprocessor.encoding, examples.rows, examples.weights, signs)
@@ -117,8 +116,7 @@ def _scope(
     if preprocessor.is_polynomial:
         curves, interactions = curves or (), interactions or ()
     straight = Summariser(preprocessor.design(EffectTerms()))
-    growth = max(1.0, counts.rows["train"] / len(examples.target))
-    return Scope(straight, variables, curves, interactions, preprocessor.time_input, growth=growth)
+    return Scope(straight, variables, curves, interactions, preprocessor.time_input)
 
 
 def _holdouts(
