@@ -163,7 +163,7 @@ def _each_fold(
     columns = encoding.columns + outcome_columns(roles)
     parts: dict[tuple[int, int], list[Any]] = defaultdict(list)
     per_row = split.roles, split.folds[:repeats]
-    for summaries in table.map(work, columns, *per_row, label="Summarising partitions"):
+    for summaries in table.map(work, columns, *per_row, label="Summarising partitions", whole=True):
         for key, summary in summaries.items():
             parts[key] = _with(parts[key], summary, method)
     folds = range(len(parts) // repeats)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -11,6 +12,7 @@ import pyarrow as pa
 
 from ridgeway.runtime.cluster import runner_for
 from ridgeway.runtime.errors import UserError
+from ridgeway.table.arrow import rows_per_partition
 from ridgeway.table.schema import Column, Habits, Schema
 
 R = TypeVar("R")
@@ -71,10 +73,16 @@ class Table:
     partitions: Sequence[Partition]
 
     def map(
-        self, work: Callable[..., R], names: Sequence[str], *per_row: np.ndarray | range, label: str
+        self,
+        work: Callable[..., R],
+        names: Sequence[str],
+        *per_row: np.ndarray | range,
+        label: str,
+        whole: bool = False,
     ) -> Iterator[R]:
         """Yield `work(batch, *per_row)` for each partition, in order.
 
+        Unless `whole`, a long partition comes in several batches, to bound what `work` holds.
         The last axis of each `per_row` array is cut to the partition's rows, and a range
         becomes an array only then. `work` may run on another machine, so it should return
         something small.
@@ -86,17 +94,26 @@ class Table:
             for partition, end in zip(self.partitions, ends, strict=True)
         ]
         run = runner_for(self.schema.folder is not None)
-        return run(partial(_on_partition, work, names), tasks, label)
+        step = max(ends, default=0) + 1 if whole else rows_per_partition(len(names))
+        return chain.from_iterable(
+            run(partial(_on_partition, work, names, int(step)), tasks, label)
+        )
 
 
 def _cut(values: np.ndarray | range, rows: slice) -> np.ndarray | range:
     return values[rows] if isinstance(values, range) else values[..., rows]
 
 
-def _on_partition(work: Callable[..., R], names: Sequence[str], task: tuple[Partition, Any]) -> R:
+def _on_partition(
+    work: Callable[..., R], names: Sequence[str], step: int, task: tuple[Partition, Any]
+) -> list[R]:
     partition, arrays = task
-    arrays = [np.arange(own.start, own.stop) if isinstance(own, range) else own for own in arrays]
-    return work(partition(names), *arrays)
+    batch, results = partition(names), []
+    for start in range(0, max(partition.rows, 1), step):
+        cut = (_cut(values, slice(start, start + step)) for values in arrays)
+        own = [np.arange(one.start, one.stop) if isinstance(one, range) else one for one in cut]
+        results.append(work(batch.slice(start, step), *own))
+    return results
 
 
 def folder_table(schema: Schema) -> Table:
