@@ -24,11 +24,11 @@ from benchmarks import plain_pipeline
 from benchmarks.data import generate
 from benchmarks.timing import Timing, heading, row, timed, with_spread
 from ridgeway.numerics.candidate import Candidate
-from ridgeway.numerics.lasso import lasso_path
-from ridgeway.numerics.polynomial_folds import PolynomialFolds
-from ridgeway.numerics.solvers import stalls_expected
-from ridgeway.numerics.summary import Basis, summarise
-from ridgeway.numerics.sweep import sweep
+from ridgeway.numerics.solvers.dispatch import stalls_expected
+from ridgeway.numerics.solvers.lasso import lasso_path
+from ridgeway.numerics.summaries.summary import Basis, summarise
+from ridgeway.numerics.validation.polynomial_folds import PolynomialFolds
+from ridgeway.numerics.validation.sweep import sweep
 from ridgeway.settings.parse import as_text, parse_settings
 from ridgeway.steps.helpers.run import Run
 from ridgeway.steps.ingest import ingest_into_memory

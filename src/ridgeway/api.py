@@ -27,7 +27,7 @@ from ridgeway.steps.find_effects import find_effects
 from ridgeway.steps.fit_scaler import fit_scaler
 from ridgeway.steps.helpers import metrics
 from ridgeway.steps.helpers.findings import Finding
-from ridgeway.steps.helpers.placement import ROLE_NAMES
+from ridgeway.steps.helpers.rows.placement import ROLE_NAMES
 from ridgeway.steps.helpers.run import Run
 from ridgeway.steps.ingest import ingest_into_memory
 from ridgeway.steps.lasso import lasso

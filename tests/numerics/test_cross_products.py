@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from ridgeway.numerics.cross_products import add, cross_products
-from ridgeway.numerics.evidence import Variances, learn_variances
-from ridgeway.numerics.level_gram import sum_by_level
+from ridgeway.numerics.effects.evidence import Variances, learn_variances
 from ridgeway.numerics.priors import Prior, Steering
-from ridgeway.numerics.scaled_problem import ScaledProblem
-from ridgeway.numerics.scaled_solvers import scaled_lasso_path, scaled_ridge_path
+from ridgeway.numerics.solvers.scaled_problem import ScaledProblem
+from ridgeway.numerics.solvers.scaled_solvers import scaled_lasso_path, scaled_ridge_path
+from ridgeway.numerics.summaries.cross_products import add, cross_products
+from ridgeway.numerics.summaries.level_gram import sum_by_level
 from tests.support import optimality_gap
 
 # Rows, dense terms, and the sizes of the categories that are summed by level.

@@ -2,8 +2,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ridgeway.numerics.intervals import conformal_sides, error_interval, place_of, student
-from ridgeway.numerics.spread import evened, fit_spread
+from ridgeway.numerics.uncertainty.intervals import (
+    conformal_sides,
+    error_interval,
+    place_of,
+    student,
+)
+from ridgeway.numerics.uncertainty.spread import evened, fit_spread
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 3, 4, 5, 6, 15, 127])

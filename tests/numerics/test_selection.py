@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ridgeway.numerics.intervals import LEVELS, conformal_widths, margin, smearing_terms
-from ridgeway.numerics.selection import Score, finite_errors, pick_alpha, pick_simplest
+from ridgeway.numerics.uncertainty.intervals import LEVELS, conformal_widths, margin, smearing_terms
+from ridgeway.numerics.validation.selection import Score, finite_errors, pick_alpha, pick_simplest
 
 
 def score(*fold_errors):

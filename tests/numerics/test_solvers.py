@@ -9,13 +9,13 @@ from sklearn.preprocessing import PolynomialFeatures
 
 from ridgeway.model.equation import unstandardised
 from ridgeway.numerics.candidate import Candidate
-from ridgeway.numerics.lasso import lasso_path, zeroing_alpha
-from ridgeway.numerics.polynomial_folds import PolynomialFolds
-from ridgeway.numerics.problem import Problem, fit_at, squared_errors
-from ridgeway.numerics.ridge import ridge_path
-from ridgeway.numerics.solvers import degrees_of_freedom, exact_solution, sparse_solutions
-from ridgeway.numerics.summary import Basis, summarise
-from ridgeway.numerics.sweep import sweep
+from ridgeway.numerics.solvers.dispatch import degrees_of_freedom, exact_solution, sparse_solutions
+from ridgeway.numerics.solvers.lasso import lasso_path, zeroing_alpha
+from ridgeway.numerics.solvers.problem import Problem, fit_at, squared_errors
+from ridgeway.numerics.solvers.ridge import ridge_path
+from ridgeway.numerics.summaries.summary import Basis, summarise
+from ridgeway.numerics.validation.polynomial_folds import PolynomialFolds
+from ridgeway.numerics.validation.sweep import sweep
 from tests.support import optimality_gap, reference_ridge, steered_gap
 
 pytestmark = pytest.mark.filterwarnings("ignore:Objective did not converge")

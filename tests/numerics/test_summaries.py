@@ -3,11 +3,11 @@ import pytest
 from sklearn.preprocessing import PolynomialFeatures
 
 from ridgeway.numerics.arrays import copies
-from ridgeway.numerics.factor import compress
 from ridgeway.numerics.keys import cut_points, even_cut_points, ordered_keys, part_of
 from ridgeway.numerics.moments import measure, pool, quantiles
 from ridgeway.numerics.polynomial import expand, term_names
-from ridgeway.numerics.summary import Basis, merge, summarise
+from ridgeway.numerics.summaries.factor import compress
+from ridgeway.numerics.summaries.summary import Basis, merge, summarise
 
 RANDOM = np.random.default_rng(0)
 

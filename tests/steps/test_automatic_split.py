@@ -4,9 +4,9 @@ import pyarrow as pa
 import pytest
 
 from ridgeway.api import fit
-from ridgeway.steps.helpers import row_keys
-from ridgeway.steps.helpers.groups import groups_of
 from ridgeway.steps.helpers.row_records import RowRole
+from ridgeway.steps.helpers.rows import row_keys
+from ridgeway.steps.helpers.rows.groups import groups_of
 from ridgeway.table.partitions import InMemory, Table
 from tests.support import numeric_table, run_to_split, split_of
 

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from ridgeway.runtime.errors import UserError
-from ridgeway.steps.helpers import extremes
 from ridgeway.steps.helpers.row_records import RowRole
+from ridgeway.steps.helpers.rows import extremes
 from ridgeway.steps.split import split_for_final_fit
 from tests.support import run_to_split, split_of
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from ridgeway.runtime.errors import UserError
-from ridgeway.steps.helpers.placement import RowRole
+from ridgeway.steps.helpers.rows.placement import RowRole
 from tests.support import numeric_table, split_of
 
 FRAME = numeric_table(203)

@@ -9,8 +9,8 @@ from sklearn.linear_model import ElasticNet, Lasso
 from sklearn.metrics import mean_absolute_error, r2_score, root_mean_squared_error
 
 from ridgeway.api import fit
-from ridgeway.numerics import folds as folds_module
-from ridgeway.steps.helpers.placement import RowRole
+from ridgeway.numerics.validation import folds as folds_module
+from ridgeway.steps.helpers.rows.placement import RowRole
 from tests.support import (
     BOSTON,
     findings,

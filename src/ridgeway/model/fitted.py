@@ -19,8 +19,8 @@ from ridgeway.model.profile import KnownMeans, Profile, TrainingRows, profile_of
 from ridgeway.model.schema import ModelRecord
 from ridgeway.numerics.arrays import Matrix, Vector
 from ridgeway.numerics.candidate import Candidate
-from ridgeway.numerics.intervals import LEVELS, place_of
-from ridgeway.numerics.problem import Fit
+from ridgeway.numerics.solvers.problem import Fit
+from ridgeway.numerics.uncertainty.intervals import LEVELS, place_of
 from ridgeway.runtime.errors import UserError
 from ridgeway.runtime.parallel import thread_map
 from ridgeway.runtime.records import record

@@ -6,10 +6,15 @@ import numpy as np
 
 from ridgeway.model.encoding import Encoding, Rows
 from ridgeway.numerics.arrays import Indices, Matrix, Vector, rounded
-from ridgeway.numerics.intervals import conformal_sides, conformal_widths, interval_scores, place_of
 from ridgeway.numerics.moments import as_counts
-from ridgeway.numerics.spread import Spread, evened, fit_spread
 from ridgeway.numerics.target_scale import TargetScale, from_scale
+from ridgeway.numerics.uncertainty.intervals import (
+    conformal_sides,
+    conformal_widths,
+    interval_scores,
+    place_of,
+)
+from ridgeway.numerics.uncertainty.spread import Spread, evened, fit_spread
 from ridgeway.runtime.records import record
 
 # With fewer held-out rows, a spread model is mostly noise.

@@ -11,8 +11,8 @@ from ridgeway.model.encoding import Rows
 from ridgeway.model.fitted import Model
 from ridgeway.model.track_record import PastError, TrackRecord, row_hashes
 from ridgeway.numerics.arrays import Vector
-from ridgeway.numerics.intervals import BLOCKS, block_sums, error_interval, verdict
 from ridgeway.numerics.moments import measure, pool
+from ridgeway.numerics.uncertainty.intervals import BLOCKS, block_sums, error_interval, verdict
 from ridgeway.runtime.errors import UserError, quoted
 from ridgeway.settings.data import Reading
 from ridgeway.table.arrow import numbers

@@ -8,8 +8,8 @@ from ridgeway.model.evaluate import Evaluator
 from ridgeway.model.expression import Knots, Slots
 from ridgeway.model.terms.levels import Levels
 from ridgeway.numerics.arrays import Indices, Matrix, Vector
-from ridgeway.numerics.cross_products import CrossProducts, cross_products
-from ridgeway.numerics.level_gram import LevelSums, sum_by_level
+from ridgeway.numerics.summaries.cross_products import CrossProducts, cross_products
+from ridgeway.numerics.summaries.level_gram import LevelSums, sum_by_level
 
 # A category with this many levels is quicker summed by level than multiplied out.
 _MANY_LEVELS = 300

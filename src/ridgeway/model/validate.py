@@ -10,8 +10,8 @@ from msgspec import ValidationError
 from ridgeway.model.encoding import CALENDAR, MISSING_LEVEL, Encoding
 from ridgeway.model.fitted import Model
 from ridgeway.model.terms.axis import Axis
-from ridgeway.numerics.intervals import LEVELS
 from ridgeway.numerics.polynomial import term_count
+from ridgeway.numerics.uncertainty.intervals import LEVELS
 from ridgeway.runtime import limits
 
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")

@@ -19,7 +19,7 @@ from ridgeway.steps.helpers.row_records import OutlierRule, RowCounts
 if TYPE_CHECKING:  # The first stages print too, and need no model.
     from ridgeway.model.fitted import Model
     from ridgeway.model.schema import Family
-    from ridgeway.numerics.sweep import Sweep
+    from ridgeway.numerics.validation.sweep import Sweep
     from ridgeway.steps.helpers.metrics import Metrics
     from ridgeway.steps.helpers.results import Effects, Preprocessor, Validation
 

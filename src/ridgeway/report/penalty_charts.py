@@ -6,7 +6,7 @@ import numpy as np
 
 from ridgeway.model.fitted import Model
 from ridgeway.numerics.arrays import Vector
-from ridgeway.numerics.sweep import Sweep
+from ridgeway.numerics.validation.sweep import Sweep
 from ridgeway.report.axes import UP, AlphaAxis, Axis
 from ridgeway.report.charts import Chart
 from ridgeway.report.plot_data import sweep_of

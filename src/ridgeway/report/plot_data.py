@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ridgeway.model.fitted import Model
-from ridgeway.numerics.sweep import Sweep
+from ridgeway.numerics.validation.sweep import Sweep
 from ridgeway.report.subject import Subject
 from ridgeway.steps.helpers.metrics import Metrics, rounded, sweep_metrics
 

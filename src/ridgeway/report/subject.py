@@ -14,7 +14,7 @@ from ridgeway.model.profile import ColumnProfile
 from ridgeway.model.schema import Family
 from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.moments import measure
-from ridgeway.numerics.sweep import Sweep
+from ridgeway.numerics.validation.sweep import Sweep
 from ridgeway.report.variables import Variables
 from ridgeway.report.wording import Amounts
 from ridgeway.steps.helpers.findings import Finding

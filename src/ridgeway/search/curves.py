@@ -3,7 +3,7 @@
 import numpy as np
 
 from ridgeway.numerics.arrays import Vector, norms, reciprocal
-from ridgeway.numerics.screening import further_gain
+from ridgeway.numerics.effects.screening import further_gain
 from ridgeway.search.effects import Effect, curve, finer_curve
 from ridgeway.search.monotone import monotone_curve
 from ridgeway.search.scope import Scope

@@ -6,7 +6,7 @@ import numpy as np
 
 from ridgeway.model.terms.interaction import Interaction
 from ridgeway.numerics.arrays import Vector, rounded
-from ridgeway.numerics.screening import Blocks, blocks_of, further_gain, gains, orthogonal
+from ridgeway.numerics.effects.screening import Blocks, blocks_of, further_gain, gains, orthogonal
 from ridgeway.search.effects import Effect, interaction
 from ridgeway.search.working_fit import WorkingFit
 

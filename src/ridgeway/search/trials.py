@@ -12,9 +12,9 @@ from ridgeway.model.schema import Limits
 from ridgeway.model.summariser import seen_from
 from ridgeway.numerics.arrays import Indices, Vector
 from ridgeway.numerics.candidate import Shape
-from ridgeway.numerics.conjugate_gradients import solve_once
-from ridgeway.numerics.cross_products import add
-from ridgeway.numerics.evidence import learn_variances
+from ridgeway.numerics.effects.evidence import learn_variances
+from ridgeway.numerics.solvers.conjugate_gradients import solve_once
+from ridgeway.numerics.summaries.cross_products import add
 from ridgeway.numerics.target_scale import TargetScale, equation_bounds, from_scale, to_scale
 from ridgeway.runtime.parallel import thread_map
 from ridgeway.search.curves import pick_curves

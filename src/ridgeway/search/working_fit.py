@@ -8,9 +8,9 @@ import numpy as np
 from ridgeway.model.evaluate import Evaluator
 from ridgeway.model.summariser import Summariser
 from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector, rounded
-from ridgeway.numerics.cross_products import CrossProducts
-from ridgeway.numerics.evidence import Posterior, Variances, learn_variances
-from ridgeway.numerics.gram import is_wide
+from ridgeway.numerics.effects.evidence import Posterior, Variances, learn_variances
+from ridgeway.numerics.summaries.cross_products import CrossProducts
+from ridgeway.numerics.summaries.gram import is_wide
 from ridgeway.search.effects import Effect
 from ridgeway.search.variables import Variables
 

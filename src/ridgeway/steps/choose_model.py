@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ridgeway.model.schema import Family
-from ridgeway.numerics.selection import pick_simplest
+from ridgeway.numerics.validation.selection import pick_simplest
 from ridgeway.settings.sections import SelectSettings
-from ridgeway.steps.helpers.column_limit import without_idle_columns
+from ridgeway.steps.helpers.fitting.column_limit import without_idle_columns
+from ridgeway.steps.helpers.fitting.model_checks import check_model
 from ridgeway.steps.helpers.metrics import best_metrics, block_metrics, summary_metrics
-from ridgeway.steps.helpers.model_checks import check_model
 from ridgeway.steps.helpers.results import Validation
 from ridgeway.steps.helpers.run import Run
 

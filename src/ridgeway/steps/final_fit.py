@@ -10,16 +10,16 @@ from ridgeway.model.fitted import Model
 from ridgeway.model.intervals import RowIntervals
 from ridgeway.model.narrow import terms_within
 from ridgeway.numerics.arrays import Vector
-from ridgeway.numerics.solvers import exact_solution, stalls_expected
-from ridgeway.numerics.spread import SpreadLevels
+from ridgeway.numerics.solvers.dispatch import exact_solution, stalls_expected
 from ridgeway.numerics.target_scale import from_scale, to_scale
+from ridgeway.numerics.uncertainty.spread import SpreadLevels
 from ridgeway.steps.final_summary import change_of_unit
-from ridgeway.steps.helpers.choice import Choice
-from ridgeway.steps.helpers.column_limit import on_columns
-from ridgeway.steps.helpers.refit import floor_of, model_of, smearing_on
+from ridgeway.steps.helpers.fitting.choice import Choice
+from ridgeway.steps.helpers.fitting.column_limit import on_columns
+from ridgeway.steps.helpers.fitting.refit import floor_of, model_of, smearing_on
+from ridgeway.steps.helpers.fitting.track_records import with_track_record
 from ridgeway.steps.helpers.results import Inputs
 from ridgeway.steps.helpers.run import Run
-from ridgeway.steps.helpers.track_records import with_track_record
 
 
 def final_fit(run: Run) -> None:

@@ -8,10 +8,10 @@ from ridgeway.numerics.candidate import Shape
 from ridgeway.numerics.priors import Prior, Priors
 from ridgeway.numerics.target_scale import TargetScale, scales_for, to_scale
 from ridgeway.steps.fit_scaler import learn_preprocessor
+from ridgeway.steps.helpers.effects.steering import steering_of
 from ridgeway.steps.helpers.results import Effects, Inputs, Preprocessor
 from ridgeway.steps.helpers.run import Run
 from ridgeway.steps.helpers.sample import Sample
-from ridgeway.steps.helpers.steering import steering_of
 from ridgeway.steps.split import split_for_final_fit
 from ridgeway.steps.transform import summarise_folds
 

@@ -2,7 +2,7 @@
 
 from ridgeway.runtime.errors import UserError
 from ridgeway.settings.sections import EffectSettings
-from ridgeway.steps.helpers.requested import (
+from ridgeway.steps.helpers.effects.requested import (
     feature_named,
     listed_signs,
 )
@@ -22,7 +22,7 @@ def find_effects(run: Run) -> None:
     plain = Effects(scale, scale, run.row_counts.fold_seeds, factors, signs=signs)
     if _has_effects(preprocessor, settings):
         # Polynomials need none of the search, so their stage does not load it.
-        from ridgeway.steps.helpers.effect_search import search_effects
+        from ridgeway.steps.helpers.effects.effect_search import search_effects
 
         run.effects = search_effects(plain, preprocessor, run.sample, run.row_counts, settings)
     else:

@@ -12,16 +12,16 @@ from ridgeway.numerics.moments import quantiles
 from ridgeway.runtime import limits
 from ridgeway.runtime.errors import UserError, quoted
 from ridgeway.settings.sections import TransformSettings
-from ridgeway.steps.helpers.checks import check_data
-from ridgeway.steps.helpers.levels import category_of, recurs
-from ridgeway.steps.helpers.measuring import check_target, measure_rows, sampled_rows
-from ridgeway.steps.helpers.placement import RowRole, target_and_weights
+from ridgeway.steps.helpers.columns.checks import check_data
+from ridgeway.steps.helpers.columns.levels import category_of, recurs
+from ridgeway.steps.helpers.columns.measuring import check_target, measure_rows, sampled_rows
+from ridgeway.steps.helpers.columns.size import check_size
+from ridgeway.steps.helpers.fitting.track_records import training_table
 from ridgeway.steps.helpers.results import Preprocessor
 from ridgeway.steps.helpers.row_records import Split
+from ridgeway.steps.helpers.rows.placement import RowRole, target_and_weights
 from ridgeway.steps.helpers.run import Run
 from ridgeway.steps.helpers.sample import Sample, sample_size
-from ridgeway.steps.helpers.size import check_size
-from ridgeway.steps.helpers.track_records import training_table
 from ridgeway.table.partitions import Table
 
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from ridgeway.runtime.errors import UserError, quoted
 from ridgeway.settings.sections import Settings
-from ridgeway.steps.helpers.size import check_size
+from ridgeway.steps.helpers.columns.size import check_size
 from ridgeway.table.inference.column_roles import assign_roles, needs_of, wanted_names
 from ridgeway.table.inference.remarks import remarks_on
 from ridgeway.table.inference.scan import Sink, raise_faults, scan

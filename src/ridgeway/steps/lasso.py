@@ -8,18 +8,18 @@ import numpy as np
 from ridgeway.model.schema import Family
 from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.candidate import Candidate
-from ridgeway.numerics.folds import AnyFolds
-from ridgeway.numerics.lasso import zeroing_alpha
-from ridgeway.numerics.problem import CoefPath, Problem
-from ridgeway.numerics.selection import pick_simplest
-from ridgeway.numerics.solvers import sparse_solutions, stalls_expected
-from ridgeway.numerics.sweep import AUTO_COUNT, Sweep, relaxed, sweep
+from ridgeway.numerics.solvers.dispatch import sparse_solutions, stalls_expected
+from ridgeway.numerics.solvers.lasso import zeroing_alpha
+from ridgeway.numerics.solvers.problem import CoefPath, Problem
+from ridgeway.numerics.validation.folds import AnyFolds
+from ridgeway.numerics.validation.selection import pick_simplest
+from ridgeway.numerics.validation.sweep import AUTO_COUNT, Sweep, relaxed, sweep
 from ridgeway.settings.automatic import listed_alphas
 from ridgeway.settings.sections import LassoSettings, RidgeSettings, SelectSettings
 from ridgeway.settings.values import Grid
-from ridgeway.steps.helpers.family_fit import fit_family
+from ridgeway.steps.helpers.fitting.family_fit import fit_family
+from ridgeway.steps.helpers.fitting.refit import inputs_of
 from ridgeway.steps.helpers.metrics import lasso_metrics
-from ridgeway.steps.helpers.refit import inputs_of
 from ridgeway.steps.helpers.results import Inputs, Refits
 from ridgeway.steps.helpers.run import Run
 from ridgeway.steps.ridge_sweep import sweep_ridge

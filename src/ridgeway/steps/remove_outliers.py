@@ -12,9 +12,10 @@ from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector
 from ridgeway.numerics.moments import Moments, measure, pool
 from ridgeway.runtime.errors import quoted
 from ridgeway.settings.rows import OutlierSettings
-from ridgeway.steps.helpers import odd_cells
-from ridgeway.steps.helpers.extremes import is_outside
-from ridgeway.steps.helpers.placement import (
+from ridgeway.steps.helpers.row_records import OutlierRule, Outliers
+from ridgeway.steps.helpers.rows import odd_cells
+from ridgeway.steps.helpers.rows.extremes import is_outside
+from ridgeway.steps.helpers.rows.placement import (
     RowRole,
     features_of,
     outcome_columns,
@@ -22,7 +23,6 @@ from ridgeway.steps.helpers.placement import (
     split_column,
     target_and_weights,
 )
-from ridgeway.steps.helpers.row_records import OutlierRule, Outliers
 from ridgeway.steps.helpers.run import Run
 from ridgeway.table.partitions import Table
 from ridgeway.table.schema import ColumnRoles

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ridgeway.numerics.candidate import Candidate
-from ridgeway.numerics.folds import AnyFolds
-from ridgeway.numerics.solvers import ridge_solutions
-from ridgeway.numerics.sweep import AUTO_COUNT, Sweep, sweep
+from ridgeway.numerics.solvers.dispatch import ridge_solutions
+from ridgeway.numerics.validation.folds import AnyFolds
+from ridgeway.numerics.validation.sweep import AUTO_COUNT, Sweep, sweep
 from ridgeway.settings.automatic import listed_alphas
 from ridgeway.settings.sections import RidgeSettings
-from ridgeway.steps.helpers.column_limit import limited_folds
+from ridgeway.steps.helpers.fitting.column_limit import limited_folds
 from ridgeway.steps.helpers.metrics import sweep_metrics
 from ridgeway.steps.helpers.run import Run
 

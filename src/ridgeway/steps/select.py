@@ -1,15 +1,15 @@
 """Selecting ridge's alpha and candidate, with least squares beside it."""
 
 from ridgeway.numerics.candidate import Candidate
-from ridgeway.numerics.folds import AnyFolds
-from ridgeway.numerics.problem import Fit
-from ridgeway.numerics.solvers import exact_solution
-from ridgeway.numerics.sweep import Sweep
+from ridgeway.numerics.solvers.dispatch import exact_solution
+from ridgeway.numerics.solvers.problem import Fit
+from ridgeway.numerics.validation.folds import AnyFolds
+from ridgeway.numerics.validation.sweep import Sweep
 from ridgeway.settings.sections import SelectSettings
-from ridgeway.steps.helpers.choice import Choice
-from ridgeway.steps.helpers.family_fit import fit_family
+from ridgeway.steps.helpers.fitting.choice import Choice
+from ridgeway.steps.helpers.fitting.family_fit import fit_family
+from ridgeway.steps.helpers.fitting.refit import inputs_of, refit_model
 from ridgeway.steps.helpers.metrics import select_metrics
-from ridgeway.steps.helpers.refit import inputs_of, refit_model
 from ridgeway.steps.helpers.results import Inputs, Refits
 from ridgeway.steps.helpers.run import Run
 

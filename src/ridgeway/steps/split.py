@@ -8,16 +8,16 @@ from dataclasses import replace
 import numpy as np
 
 from ridgeway.numerics.arrays import Indices, Mask
-from ridgeway.numerics.folds import Scheme
-from ridgeway.numerics.intervals import BLOCKS
+from ridgeway.numerics.uncertainty.intervals import BLOCKS
+from ridgeway.numerics.validation.folds import Scheme
 from ridgeway.runtime.errors import UserError, counted, quoted
 from ridgeway.settings.automatic import suited_fold_seeds
 from ridgeway.settings.rows import OutlierSettings, SplitSettings
 from ridgeway.steps.helpers.metrics import data_metrics
-from ridgeway.steps.helpers.placement import Placement, Purpose, RowRole, place_rows
-from ridgeway.steps.helpers.row_counts import count_rows, tally
-from ridgeway.steps.helpers.row_keys import RowKeys
 from ridgeway.steps.helpers.row_records import NO_FOLD, Outliers, Split
+from ridgeway.steps.helpers.rows.placement import Placement, Purpose, RowRole, place_rows
+from ridgeway.steps.helpers.rows.row_counts import count_rows, tally
+from ridgeway.steps.helpers.rows.row_keys import RowKeys
 from ridgeway.steps.helpers.run import Run
 from ridgeway.steps.remove_outliers import find_outliers
 from ridgeway.table.partitions import Table

@@ -11,16 +11,16 @@ import pyarrow as pa
 from ridgeway.model.encode import encode
 from ridgeway.model.fitted import Model
 from ridgeway.numerics.arrays import Indices, Matrix, Vector
-from ridgeway.numerics.intervals import BLOCKS, block_sums
 from ridgeway.numerics.keys import checksum
 from ridgeway.numerics.moments import Moments, measure, pool
-from ridgeway.numerics.selection import finite_errors
+from ridgeway.numerics.uncertainty.intervals import BLOCKS, block_sums
+from ridgeway.numerics.validation.selection import finite_errors
 from ridgeway.steps import remove_outliers
+from ridgeway.steps.helpers.fitting.refit import block_errors
 from ridgeway.steps.helpers.metrics import test_metrics
-from ridgeway.steps.helpers.placement import RowRole, outcome_columns, target_and_weights
-from ridgeway.steps.helpers.refit import block_errors
 from ridgeway.steps.helpers.results import Preprocessor, TestErrors
 from ridgeway.steps.helpers.row_records import OutlierRule, Split
+from ridgeway.steps.helpers.rows.placement import RowRole, outcome_columns, target_and_weights
 from ridgeway.steps.helpers.run import Run
 from ridgeway.table.partitions import Table
 from ridgeway.table.schema import ColumnRoles

@@ -13,20 +13,20 @@ from ridgeway.model.encode import encode
 from ridgeway.model.encoding import Encoding, Rows
 from ridgeway.model.summariser import Summariser, seen_from
 from ridgeway.numerics.arrays import Indices, Vector
-from ridgeway.numerics.cross_products import CrossProducts, add
-from ridgeway.numerics.effect_folds import EffectFolds, Layout
-from ridgeway.numerics.folds import AnyFolds, Scheme
-from ridgeway.numerics.level_folds import LevelFolds
-from ridgeway.numerics.polynomial_folds import PolynomialFolds
-from ridgeway.numerics.summary import Basis, Summary, merge, summarise
+from ridgeway.numerics.summaries.cross_products import CrossProducts, add
+from ridgeway.numerics.summaries.summary import Basis, Summary, merge, summarise
 from ridgeway.numerics.target_scale import TargetScale, to_scale
+from ridgeway.numerics.validation.effect_folds import EffectFolds, Layout
+from ridgeway.numerics.validation.folds import AnyFolds, Scheme
+from ridgeway.numerics.validation.level_folds import LevelFolds
+from ridgeway.numerics.validation.polynomial_folds import PolynomialFolds
 from ridgeway.runtime.errors import UserError, quoted
 from ridgeway.runtime.parallel import thread_map
-from ridgeway.steps.helpers.placement import outcome_columns, target_and_weights
+from ridgeway.steps.helpers.effects.steering import steering_of
 from ridgeway.steps.helpers.results import Effects, Preprocessor
 from ridgeway.steps.helpers.row_records import NO_FOLD, RowRole, Split
+from ridgeway.steps.helpers.rows.placement import outcome_columns, target_and_weights
 from ridgeway.steps.helpers.run import Run
-from ridgeway.steps.helpers.steering import steering_of
 from ridgeway.table.partitions import Table
 from ridgeway.table.schema import ColumnRoles
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ridgeway.project.storage.row_files import TableWriter, read_table
 from ridgeway.settings.parse import as_text, parse_settings
 from ridgeway.settings.sections import Settings
-from ridgeway.steps.helpers.split_choice import choose_split, question_of
+from ridgeway.steps.helpers.rows.split_choice import choose_split, question_of
 from ridgeway.steps.ingest import ingest
 
 # DVC rereads the list after every stage, which for 5,000 names takes longer than the stages do.

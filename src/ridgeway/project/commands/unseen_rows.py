@@ -14,16 +14,16 @@ from ridgeway.model.encode import encode
 from ridgeway.model.file import read_model
 from ridgeway.model.fitted import Model
 from ridgeway.numerics.arrays import Indices, Keys, Mask, Matrix
-from ridgeway.numerics.intervals import block_sums
 from ridgeway.numerics.keys import scramble
+from ridgeway.numerics.uncertainty.intervals import block_sums
 from ridgeway.project import paths
 from ridgeway.project.commands.tools import dvc
 from ridgeway.project.storage.parquet_io import opened
 from ridgeway.project.storage.row_files import read_split, read_table
-from ridgeway.steps.helpers.groups import cell_keys
-from ridgeway.steps.helpers.placement import outcome_columns, target_and_weights
 from ridgeway.steps.helpers.results import BlockErrors
 from ridgeway.steps.helpers.row_records import RowRole
+from ridgeway.steps.helpers.rows.groups import cell_keys
+from ridgeway.steps.helpers.rows.placement import outcome_columns, target_and_weights
 from ridgeway.table.arrow import to_mask
 from ridgeway.table.partitions import Table
 from ridgeway.table.schema import ColumnRoles

@@ -78,7 +78,7 @@ def _says(text: str, expected: dict[str, Any]) -> bool:
 
 def _automatic_values(root: Path, settings: Settings) -> dict[tuple[str, str], tuple[int, ...]]:
     """Return what `auto` meant in 0.1.0, where it went by the size of the table."""
-    from ridgeway.steps.helpers.placement import features_of
+    from ridgeway.steps.helpers.rows.placement import features_of
     from ridgeway.steps.ingest import ingest
 
     table = root / settings.data.path

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ridgeway.model.file import read_model, write_model, write_unfitted
 from ridgeway.model.schema import Family
-from ridgeway.numerics.problem import Fit
-from ridgeway.numerics.sweep import Sweep
+from ridgeway.numerics.solvers.problem import Fit
+from ridgeway.numerics.validation.sweep import Sweep
 from ridgeway.project import paths
 from ridgeway.project.storage import store
 from ridgeway.project.storage.store import File, json_file, parquet_file

@@ -12,8 +12,8 @@ from ridgeway.project import paths
 from ridgeway.project.storage import store
 from ridgeway.project.storage.parquet_io import describe, description, opened, writing
 from ridgeway.steps.helpers.findings import Finding
-from ridgeway.steps.helpers.placement import ROLE_NAMES
 from ridgeway.steps.helpers.row_records import OutlierRule, Outliers, RowCounts, Split
+from ridgeway.steps.helpers.rows.placement import ROLE_NAMES
 from ridgeway.table.arrow import TYPES, to_numpy
 from ridgeway.table.partitions import Table, folder_table
 from ridgeway.table.schema import Schema

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from ridgeway.model.encoding import Rows
-from ridgeway.numerics.cross_products import CrossProducts
-from ridgeway.numerics.effect_folds import EffectFolds, Layout
-from ridgeway.numerics.folds import AnyFolds, Scheme
-from ridgeway.numerics.level_folds import LevelFolds
-from ridgeway.numerics.level_gram import LevelSums
 from ridgeway.numerics.moments import Moments
-from ridgeway.numerics.polynomial_folds import PolynomialFolds
 from ridgeway.numerics.priors import Priors
-from ridgeway.numerics.summary import Basis, Summary
+from ridgeway.numerics.summaries.cross_products import CrossProducts
+from ridgeway.numerics.summaries.level_gram import LevelSums
+from ridgeway.numerics.summaries.summary import Basis, Summary
+from ridgeway.numerics.validation.effect_folds import EffectFolds, Layout
+from ridgeway.numerics.validation.folds import AnyFolds, Scheme
+from ridgeway.numerics.validation.level_folds import LevelFolds
+from ridgeway.numerics.validation.polynomial_folds import PolynomialFolds
 from ridgeway.project import paths
 from ridgeway.project.storage.parquet_io import description, read_arrays, write_arrays
 from ridgeway.runtime.records import record

@@ -9,10 +9,10 @@ from ridgeway.model.fitted import Model
 from ridgeway.model.schema import Family
 from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.candidate import Candidate
-from ridgeway.numerics.intervals import error_interval, rmse_difference, verdict
-from ridgeway.numerics.selection import Score
-from ridgeway.numerics.sweep import Sweep
 from ridgeway.numerics.target_scale import TargetScale
+from ridgeway.numerics.uncertainty.intervals import error_interval, rmse_difference, verdict
+from ridgeway.numerics.validation.selection import Score
+from ridgeway.numerics.validation.sweep import Sweep
 from ridgeway.runtime.errors import listed
 from ridgeway.steps.helpers.results import BlockErrors, TestErrors, Validation
 from ridgeway.steps.helpers.row_records import RowCounts

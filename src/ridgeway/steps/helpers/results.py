@@ -12,11 +12,11 @@ from ridgeway.model.schema import Family
 from ridgeway.model.track_record import TrainingTable
 from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.candidate import Candidate, Shape
-from ridgeway.numerics.folds import AnyFolds
 from ridgeway.numerics.priors import Priors
-from ridgeway.numerics.problem import Fit
-from ridgeway.numerics.selection import Score
+from ridgeway.numerics.solvers.problem import Fit
 from ridgeway.numerics.target_scale import TargetScale
+from ridgeway.numerics.validation.folds import AnyFolds
+from ridgeway.numerics.validation.selection import Score
 from ridgeway.runtime.records import record
 from ridgeway.steps.helpers.sample import Sample
 from ridgeway.table.schema import Habits

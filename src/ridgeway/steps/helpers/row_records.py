@@ -5,7 +5,7 @@ from enum import IntEnum
 from typing import Literal, TypeAlias
 
 from ridgeway.numerics.arrays import Indices, Vector
-from ridgeway.numerics.folds import Scheme
+from ridgeway.numerics.validation.folds import Scheme
 from ridgeway.runtime.records import record
 from ridgeway.steps.helpers.findings import Finding
 

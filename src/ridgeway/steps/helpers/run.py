@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:  # A stage loads only the libraries that its own step needs.
     from ridgeway.model.fitted import Model
     from ridgeway.model.schema import Family
-    from ridgeway.numerics.folds import AnyFolds
-    from ridgeway.numerics.problem import Fit
-    from ridgeway.numerics.sweep import Sweep
+    from ridgeway.numerics.solvers.problem import Fit
+    from ridgeway.numerics.validation.folds import AnyFolds
+    from ridgeway.numerics.validation.sweep import Sweep
     from ridgeway.settings.sections import Settings
     from ridgeway.steps.helpers.findings import Finding
     from ridgeway.steps.helpers.metrics import Metrics
-    from ridgeway.steps.helpers.placement import Placement
     from ridgeway.steps.helpers.results import Effects, Inputs, Preprocessor, Refits, TestErrors
     from ridgeway.steps.helpers.row_records import Outliers, RowCounts, Split
+    from ridgeway.steps.helpers.rows.placement import Placement
     from ridgeway.steps.helpers.sample import Sample
     from ridgeway.table.partitions import Table
 

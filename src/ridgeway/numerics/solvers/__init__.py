@@ -1,0 +1,1 @@
+"""Penalised least-squares problems, and their solvers. `dispatch` picks the one that fits."""

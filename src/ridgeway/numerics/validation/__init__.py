@@ -1,0 +1,1 @@
+"""Cross-validation from the folds' summaries: training sets, sweeps of alpha, and the choice."""

@@ -1,0 +1,1 @@
+"""For `fit_scaler`: measuring and checking the training rows' columns."""
