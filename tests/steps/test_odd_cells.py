@@ -89,6 +89,11 @@ def test_a_wild_cell_can_be_kept(sections):
     assert outlier_rows(split) == [] and texts(split) == {}
 
 
+def test_a_short_table_may_have_three_typos():
+    split = split_of(edited("y", TRAINING[:3], np.array([41_250.0, 52_000.0, 67_300.0])))
+    assert outlier_rows(split) == list(TRAINING[:3])
+
+
 def test_far_values_that_are_many_or_a_rare_flag_are_not_wild():
     assert outlier_rows(split_of(edited("x", TRAINING[:5], np.arange(5) + 4_000.0))) == []
     assert outlier_rows(split_of(edited("z", TRAINING[:1], 1.0, BASE.assign(z=0.0)))) == []

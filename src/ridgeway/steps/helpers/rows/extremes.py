@@ -9,6 +9,8 @@ from ridgeway.numerics.arrays import Indices, Mask, Vector
 from ridgeway.runtime.records import record
 
 _WILD_SHARE = 0.001
+# A short table that was typed by hand may have a few typos too, though not in over 2% of its cells.
+_FEW_WILD, _SHARE_IF_FEW = 3, 0.02
 # This bounds what is kept of each column, however long the table.
 _MOST_WILD = 1_000
 _WILD_RANGES = 10
@@ -37,7 +39,8 @@ class Tails:
 
 def wild_allowance(cells: int) -> int:
     """Return how many of a column's cells can be wild. More than that are a kind of row."""
-    return max(1, min(int(cells * _WILD_SHARE), _MOST_WILD))
+    few = min(int(cells * _SHARE_IF_FEW), _FEW_WILD)
+    return max(1, few, min(int(cells * _WILD_SHARE), _MOST_WILD))
 
 
 def tail_length(rows: int) -> int:
