@@ -108,6 +108,16 @@ def test_noise_is_no_better_than_the_mean():
     assert "no better than the mean" in findings(fit(noise, "y"))["no_better_than_mean"]
 
 
+def test_a_seasonal_model_that_passes_the_test_is_not_called_no_better_than_the_mean():
+    days = np.arange(1100)
+    sales = (
+        200 + days / 10 + 30 * np.sin(days / 58.13) + np.random.default_rng(1).normal(0, 5, 1100)
+    )
+    result = fit(pd.DataFrame({"day": pd.date_range("2021-01-01", periods=1100), "y": sales}), "y")
+    assert result.metrics["best"]["test"]["r2"] > 0.5
+    assert "no_better_than_mean" not in findings(result)
+
+
 def test_a_fine_model_of_a_long_tailed_target_beats_the_mean():
     a = np.random.default_rng(0).lognormal(0, 2, 200)
     result = quick_fit(FRAME.assign(x0=a, y=3 * a * (1 + FRAME.x1 / 20)), features=["x0"])

@@ -32,9 +32,11 @@ def check_model(
     findings = [*earlier]
     if not any(finding.kind == "leak" for finding in findings):
         findings += _too_good(model, chosen)
-    findings += _no_better_than_mean(model, chosen)
+    scores = scores_on_test_rows(test) if test else {}
+    # Early forward folds may have too short a past to learn from, so test rows can overrule them.
+    if scores.get("r2_low", 0) <= 0:
+        findings += _no_better_than_mean(model, chosen)
     if test:
-        scores = scores_on_test_rows(test)
         findings += _failed_test(model, chosen, test, scores)
         findings += _low_coverage(model, test, scores["coverage_90"])
         findings += _wild_predictions(model, chosen, test)
