@@ -25,7 +25,9 @@ def roles_of(name, values, **data):
     return read(table(**{name: values}), **data)[1].roles
 
 
-@pytest.mark.parametrize("name", ["patient_id", "PatientID", "userid", "Customer No.", "subject"])
+@pytest.mark.parametrize(
+    "name", ["patient_id", "PatientID", "userid", "Customer No.", "subject", "E-mail"]
+)
 @pytest.mark.parametrize("spell", [int, "P{}".format])
 def test_a_named_id_is_found_whether_or_not_features_are_listed(name, spell):
     values = [spell(100 + n // 8) for n in range(480)]

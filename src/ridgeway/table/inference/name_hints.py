@@ -26,6 +26,7 @@ _PATTERNS: dict[Hint, str] = {
     # What pandas and R call a column of row names that has no heading.
     r"|unnamed \d+|column 1|level 0|index level \d+",
     "id": rf"(.* )?(id|uuid|guid|key|sku|mrn)|id .*|.*(番号|コード)|{_PERSONS}"
+    rf"|(({_PERSONS}) )?e ?mail( address)?|({_PERSONS}) ?name"
     rf"|(.* )?({_THINGS}) ?(id|no|nr|num|number|code|ref|#)",
 }
 _HINT = re.compile("|".join(f"(?P<h{n}>{own})" for n, own in enumerate(_PATTERNS.values())))
