@@ -1,12 +1,10 @@
 """Read the user's table into typed columns."""
 
+from ridgeway.project import paths
 from ridgeway.project.stage import stage
-from ridgeway.project.storage.row_files import TableWriter
+from ridgeway.project.storage.ingest_file import ingest_into_file
 from ridgeway.runtime.terminal import say
-from ridgeway.steps.ingest import ingest
 
 with stage("ingest") as run:
-    with TableWriter() as writer:
-        schema, remarks = ingest(run.settings.data.path, run.settings, writer)
-        writer.finish(schema)
+    _, remarks = ingest_into_file(paths.TABLE, run.settings)
     say(*remarks)

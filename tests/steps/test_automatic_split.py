@@ -69,6 +69,18 @@ def test_ids_followed_throughout_are_split_by_time_and_said_to_be_known(order):
     assert "known IDs" in kinds_of(counts)["repeated_id"]
 
 
+@pytest.mark.parametrize("spell", [int, "S{}".format])
+def test_a_forecast_for_known_stores_has_each_ones_own_level(spell):
+    rows, random = np.arange(960), np.random.default_rng(0)
+    stores = [spell(1000 + row // 24) for row in rows]
+    sales = random.normal(100, 30, 40)[rows // 24] + random.normal(size=960)
+    frame = dated(pd.DataFrame({"store_id": stores, "y": sales}), rows % 24 * 7)
+    result = fit(frame.sample(frac=1, random_state=0), "y")
+    assert "on later rows" in repr(result) and "recur throughout the period" in repr(result)
+    assert result.metrics["best"]["test"]["rmse"] < 1.3
+    assert split_of(frame, data={"features": ["day"]}).row_counts.features == ("day",)
+
+
 def test_a_named_method_is_kept_and_told_of_a_repeating_id():
     counts = split_of(patients(), split={"method": "shuffle"}).row_counts
     assert counts.method == "shuffle"

@@ -1,13 +1,15 @@
 """Reading the user's table into typed columns, and settling what each column is for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import pyarrow as pa
 
 from ridgeway.runtime.errors import UserError, quoted
 from ridgeway.settings.sections import Settings
 from ridgeway.steps.helpers.columns.size import check_size
+from ridgeway.steps.helpers.rows.split_choice import followed_ids
 from ridgeway.table.inference.column_roles import assign_roles, needs_of, wanted_names
 from ridgeway.table.inference.remarks import remarks_on
 from ridgeway.table.inference.scan import Sink, raise_faults, scan
@@ -66,6 +68,26 @@ def ingest(
     return schema, list(remarks_on(source, schema))
 
 
+def with_followed_ids(
+    read: Callable[[Settings], tuple[Table, list[str]]], settings: Settings
+) -> tuple[Table, list[str]]:
+    """Read the table, and again if it follows IDs through time, to have those as levels.
+
+    A forecast for known stores needs each one's own level, and only the typed rows can show that.
+    """
+    table, remarks = read(settings)
+    data = settings.data
+    if data.features != "auto" or not (names := followed_ids(table)):
+        return table, remarks
+    data = replace(data, categorical=(*data.categorical, *names))
+    table, remarks = read(replace(settings, data=data))
+    return table, remarks + [
+        f"The same {quoted(name)} values recur throughout the period, so they are read as levels. "
+        "To leave the column out, list data.features without it."
+        for name in names
+    ]
+
+
 class _Kept:
     def restart(self) -> None:
         self.partitions: list[InMemory] = []
@@ -76,6 +98,10 @@ class _Kept:
 
 def ingest_into_memory(given: TableLike, settings: Settings) -> tuple[Table, list[str]]:
     """Return the typed table, and what was inferred in words."""
+    return with_followed_ids(partial(_read_into_memory, given), settings)
+
+
+def _read_into_memory(given: TableLike, settings: Settings) -> tuple[Table, list[str]]:
     kept = _Kept()
     schema, remarks = ingest(given, settings, kept)
     return folder_table(schema) if schema.folder else Table(schema, kept.partitions), remarks

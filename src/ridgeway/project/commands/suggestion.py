@@ -7,11 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ridgeway.project.storage.row_files import TableWriter, read_table
+from ridgeway.project.storage.ingest_file import ingest_into_file
 from ridgeway.settings.parse import as_text, parse_settings
 from ridgeway.settings.sections import Settings
 from ridgeway.steps.helpers.rows.split_choice import choose_split, question_of
-from ridgeway.steps.ingest import ingest
 
 # DVC rereads the list after every stage, which for 5,000 names takes longer than the stages do.
 _MOST_LISTED = 1_000
@@ -35,12 +34,12 @@ def suggest_settings(table: Path, data: Mapping[str, Any]) -> Suggestion:
     settings = parse_settings({"data": as_text({"path": table, **given})}, "the options")
     # The typed rows go to disk, since the table may not fit in memory.
     with tempfile.TemporaryDirectory() as folder:
-        with TableWriter(typed := Path(folder, "table.parquet")) as writer:
-            schema, remarks = ingest(table, settings, writer, drop=data.get("drop", ()))
-            writer.finish(schema)
+        path = Path(folder, "table.parquet")
+        typed, remarks = ingest_into_file(path, settings, data.get("drop", ()))
+        schema = typed.schema
         training_rows = schema.rows - math.ceil(schema.rows * settings.split.test_size)
         folds = max(2, min(settings.split.folds or 0, training_rows))
-        choice = choose_split(read_table(typed), replace(settings.split, folds=folds))
+        choice = choose_split(typed, replace(settings.split, folds=folds))
 
     roles = schema.roles
     is_too_many = len(roles.features) > _MOST_LISTED and not data.get("drop")

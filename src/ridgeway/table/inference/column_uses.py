@@ -11,6 +11,7 @@ from ridgeway.table.inference.profile import Profile
 from ridgeway.table.schema import Column
 
 COUNTER = "a row counter"
+AN_ID = "an ID"
 # With this many rows each, IDs are stores rather than patients: new rows will bring the same ones.
 _ROWS_OF_A_LEVEL = 50
 # Fewer IDs than this cannot be split into groups, so they serve best as levels.
@@ -65,5 +66,5 @@ def _use_by_repeats(column: Column, profile: Profile, place: int) -> Use | None:
             return Use(codes="IDs that recur")
         if len(values) < _FEWEST_GROUPS and repeats >= 5:
             return Use(is_id=len(values) >= _FEWEST_IDS, codes="IDs that recur")
-        return Use("an ID", True)
-    return Use("an ID", True) if hint == "row name" and repeats == 1 and rows > 1 else None
+        return Use(AN_ID, True)
+    return Use(AN_ID, True) if hint == "row name" and repeats == 1 and rows > 1 else None

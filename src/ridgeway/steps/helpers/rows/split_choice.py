@@ -10,6 +10,7 @@ from ridgeway.settings.rows import SplitSettings
 from ridgeway.steps.helpers.rows.date_order import first_rows, ordering_date, usable_dates
 from ridgeway.steps.helpers.rows.groups import Groups, groups_of
 from ridgeway.table.arrow import numbers
+from ridgeway.table.inference.column_uses import AN_ID
 from ridgeway.table.partitions import Table
 
 _LEAST_GROUPS = 30
@@ -38,8 +39,7 @@ def choose_split(table: Table, given: SplitSettings) -> SplitChoice:
     dates = usable_dates(table, given.test_size)
     time = ordering_date(table, list(dates))
     roles = table.schema.roles
-    # An ID that is a feature stands for levels, such as stores, that new rows will share.
-    ids = {name: groups_of(table, name) for name in roles.ids if name not in roles.features}
+    ids = {name: groups_of(table, name) for name in roles.ids}
     # Groups are often nested, and keeping the largest whole keeps the others whole too.
     for name in sorted(ids, key=lambda name: ids[name].count):
         if ids[name].repeats and ids[name].count >= _LEAST_GROUPS:
@@ -49,18 +49,36 @@ def choose_split(table: Table, given: SplitSettings) -> SplitChoice:
                 for date in ([time] if time else dates)
                 if _span_the_period(groups_of(table, name, date))
             )
-            if (time := next(followed, None)) is None:
+            if date := next(followed, None):
+                time = date
+            # An ID that is a feature stands for levels, such as stores, that new rows will share.
+            elif name not in roles.features:
                 return SplitChoice(replace(stable, column=name), ids[name])
     if time:
         folds = given.folds and min(given.folds, dates[time])
         return SplitChoice(replace(given, method="time", column=time, folds=folds))
     keys = [
-        name for name, own in ids.items() if not own.repeats and own.present > table.schema.rows / 2
+        name
+        for name, own in ids.items()
+        if name not in roles.features and not own.repeats and own.present > table.schema.rows / 2
     ]
     if not keys:
         return SplitChoice(stable)
     key = min(keys, key=lambda name: _counts_rows(table, name))
     return SplitChoice(replace(stable, column=key), ids[key])
+
+
+def followed_ids(table: Table) -> list[str]:
+    """Return the unused IDs that the table follows through time, so that later rows share them."""
+    schema, roles = table.schema, table.schema.roles
+    if "date" not in schema.kinds.values():
+        return []
+    unused = [name for name in roles.ids if roles.left_out.get(name) == AN_ID]
+    recurring = [name for name in unused if groups_of(table, name).count <= roles.max_levels]
+    split = choose_split(table, SplitSettings()).settings if recurring else None
+    if split is None or split.method != "time":
+        return []
+    return [name for name in recurring if _span_the_period(groups_of(table, name, split.column))]
 
 
 def _span_the_period(groups: Groups) -> bool:
