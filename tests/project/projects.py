@@ -16,10 +16,11 @@ from tests.support import ROOT
 
 DECLARED = yaml.safe_load((ROOT / "dvc.yaml").read_text(encoding="utf-8"))["stages"]
 STAGES = list(DECLARED)
+STARTUP = str(Path(__file__).with_name("startup"))
 ENVIRONMENT = {
     "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
     "GIT_CONFIG_GLOBAL": os.devnull,
-    "PYTHONPATH": str(ROOT / "src"),
+    "PYTHONPATH": os.pathsep.join([STARTUP, str(ROOT / "src")]),
     "PYTHONDONTWRITEBYTECODE": "",
     **{f"GIT_{who}_NAME": "Ridgeway tests" for who in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{who}_EMAIL": "tests@example.invalid" for who in ("AUTHOR", "COMMITTER")},

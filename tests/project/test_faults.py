@@ -1,12 +1,10 @@
-import os
 import shutil
-from pathlib import Path
 
 import pytest
 import yaml
 
 from tests.project.projects import BOSTON_PARAMS, DECLARED, STAGES, Project, outputs_of
-from tests.support import BOSTON, ROOT, numeric_table
+from tests.support import BOSTON, numeric_table
 
 EDITS = {
     "data": {"max_levels": 7},
@@ -20,8 +18,7 @@ EDITS = {
 
 
 def fault(kind, word):
-    folders = Path(__file__).with_name("faults"), ROOT / "src"
-    return {"FAULT": f"{kind}:{word}", "PYTHONPATH": os.pathsep.join(map(str, folders))}
+    return {"FAULT": f"{kind}:{word}"}
 
 
 def edit_during(stage):

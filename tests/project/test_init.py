@@ -14,7 +14,7 @@ from ridgeway.project.commands import init
 from ridgeway.project.commands.params_file import params_text
 from ridgeway.project.commands.suggestion import suggest_settings
 from ridgeway.settings.parse import as_text, parse_settings
-from tests.project.projects import STAGES, Project
+from tests.project.projects import STAGES, STARTUP, Project
 from tests.support import BOSTON, leaves, mixed_table, numeric_table
 
 INIT = ("ridgeway", "init", "my houses.xlsx", "--target", "Y")
@@ -162,12 +162,13 @@ def test_an_installed_ridgeway_works_and_upgrades(finished, tmp_path, origin):
         "--no-deps",
         "--no-build-isolation",
         "--no-index",
+        "--no-compile",
         "--ignore-installed",
         source,
     )
     path = {
         "PATH": f"{python.parent}:{Path(sys.executable).parent}:{Path(shutil.which('git')).parent}",
-        "PYTHONPATH": "",
+        "PYTHONPATH": STARTUP,
     }
 
     work.run(

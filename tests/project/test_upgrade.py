@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 
@@ -10,7 +11,7 @@ from ridgeway.project.commands.upgrade_params import upgraded_params
 from ridgeway.project.commands.upgrade_pipeline import merged_pipeline
 from ridgeway.project.paths import PIPELINE
 from ridgeway.runtime.errors import UserError
-from tests.project.projects import STAGES, Project
+from tests.project.projects import STAGES, STARTUP, Project
 from tests.support import BOSTON, ROOT, numeric_table
 
 FIRST_RELEASE = "ac51326"
@@ -33,7 +34,7 @@ def test_a_project_of_the_first_release_keeps_its_results_and_its_own_stage(tmp_
     if subprocess.run(archive, capture_output=True).returncode:
         pytest.skip("this copy lacks the history of 0.1.0")
     shutil.unpack_archive(tmp_path / "old.tar", tmp_path / "old", filter="data")
-    old = {"PYTHONPATH": str(tmp_path / "old/src")}
+    old = {"PYTHONPATH": os.pathsep.join([STARTUP, str(tmp_path / "old/src")])}
     features = ("--features", "rm", "lstat", "crim")
     Project(tmp_path).run(
         "ridgeway", "init", BOSTON, "--target", "medv", *features, "--dir", "p", **old

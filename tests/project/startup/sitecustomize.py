@@ -1,11 +1,17 @@
-"""Brings about a fault in one process, as Python starts it. FAULT is `kind:word in its command`."""
+"""Runs first in each Python that a test starts. FAULT is `kind:word in the process's command`."""
 
+import atexit
+import gc
 import os
 import resource
 import signal
 import sys
 
-kind, _, word = os.environ["FAULT"].partition(":")
+# Collecting garbage is a fifth of a short DVC command's time.
+gc.set_threshold(200_000)
+atexit.register(gc.freeze)
+
+kind, _, word = os.environ.get("FAULT", "").partition(":")
 
 
 def before_a_result_is_put_in_place(event, arguments):
@@ -16,7 +22,7 @@ def before_a_result_is_put_in_place(event, arguments):
             file.write(os.environ["FAULT_TEXT"])
 
 
-if word in sys.orig_argv:
+if kind and word in sys.orig_argv:
     if kind == "full":
         resource.setrlimit(resource.RLIMIT_FSIZE, (40, 40))
         sys.dont_write_bytecode = True
