@@ -94,6 +94,8 @@ class _Models(Mapping[str, Model]):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Result:
+    """What `fit` found. Print it for the scores and the findings."""
+
     # Keyed like the files in metrics/.
     metrics: Mapping[str, Any]
     # Each family that was fitted, the 'best' of them, and 'final': that one fitted to all rows.
@@ -110,6 +112,7 @@ class Result:
 
     @working("Writing the report")
     def write_report(self, path: str | os.PathLike[str]) -> None:
+        """Write the report, as one HTML page."""
         write_bytes(Path(path), render_page(self._run).encode())
 
     def __repr__(self) -> str:

@@ -7,6 +7,7 @@ import pytest
 from ridgeway.api import fit
 from ridgeway.steps.find_effects import find_effects
 from ridgeway.steps.fit_scaler import fit_scaler
+from ridgeway.steps.helpers.fitting.held_out import HeldOut, back_in_units
 from ridgeway.steps.ridge_sweep import ridge_sweep
 from ridgeway.steps.select import select
 from ridgeway.steps.transform import transform
@@ -42,6 +43,32 @@ def test_a_folds_targets_do_not_reach_its_own_prior():
 
     assert np.array_equal(used(run, 1), used(other, 1))
     assert not np.array_equal(used(run, 2), used(other, 2))
+
+
+def test_a_folds_targets_do_not_reach_its_own_predictions():
+    frame = table(lambda frame: frame.a)
+    sections = {
+        "transform": {"target": "identity", "floor": None},
+        "effects": {"curves": [], "interactions": []},
+        "ridge": {"alphas": [1]},
+    }
+    run = run_to_select(frame, **sections)
+    other = run_to_select(frame.assign(y=frame.y + (run.split.folds[0] == 0) * frame.c), **sections)
+    before, after = (own.ridge.validations["ridge"] for own in (run, other))
+    is_first = run.sample.folds[0, list(before.positions)] == 0
+    assert after.predicted[is_first] == pytest.approx(before.predicted[is_first], rel=1e-9)
+    assert after.predicted[~is_first] != pytest.approx(before.predicted[~is_first], rel=1e-3)
+
+
+@pytest.mark.parametrize("by_duan", [False, True])
+def test_a_fold_is_smeared_by_the_other_folds_alone(by_duan):
+    folds, ones = np.repeat([0, 1, 2], 4), np.ones(12)
+    # The equation gives 1 on every row, and each fold's targets are off by their own factor.
+    actual = np.array([1.0, 2.0, 4.0])[folds]
+    held = HeldOut(None, None, actual, ones, ones > 0, folds[None], np.zeros((1, 12)), None)
+    predicted, smearing = back_in_units(held, [], "log", by_duan=by_duan)
+    assert predicted[0] == pytest.approx(np.array([3.0, 2.5, 1.5])[folds])
+    assert smearing == pytest.approx(7 / 3)
 
 
 @pytest.mark.parametrize("method", ["stable", "time"])

@@ -32,6 +32,7 @@ class EffectTerms:
 
     @property
     def size(self) -> int:
+        """The number of terms."""
         return sum(terms.size for terms in self)
 
     def only(self, is_kept: Mask) -> "EffectTerms":

@@ -35,14 +35,17 @@ class Category:
 
     @property
     def name(self) -> str:
+        """Its column's name or, for a part of a date, one such as 'sold weekday'."""
         return f"{self.column} {self.part}" if self.part else self.column
 
     @property
     def is_pooled(self) -> bool:
+        """Whether its rare levels share a last indicator."""
         return len(self.shares) > len(self.levels)
 
     @property
     def indicator_names(self) -> list[str]:
+        """Each indicator's printed name, such as 'town=Ash'."""
         levels = [level or "(missing)" for level in self.levels] + ["(other)"] * self.is_pooled
         return [f"{self.name}={level}" for level in levels]
 
@@ -77,6 +80,7 @@ class Rows:
         return int(self.numbers.shape[1])
 
     def take(self, positions: Indices) -> "Rows":
+        """Return the rows at these positions, without `coded_gaps`."""
         return Rows(self.numbers.take(positions, axis=1), self.codes.take(positions, axis=1))
 
     def __getitem__(self, span: slice) -> "Rows":
@@ -107,6 +111,7 @@ class Encoding:
 
     @property
     def columns(self) -> list[str]:
+        """The table's columns that it reads, each once."""
         return list(dict.fromkeys([*self.inputs, *(kind.column for kind in self.categories)]))
 
     @property
@@ -116,6 +121,7 @@ class Encoding:
         return of_levels + [self.inputs[index] for index in self.flagged]
 
     def term_names(self, degree: int) -> tuple[str, ...]:
+        """Return the printed names of a polynomial's terms, then the levels', then the gaps'."""
         levels = [name for kind in self.categories for name in kind.indicator_names]
         flags = [f"{self.inputs[index]}=(missing)" for index in self.flagged]
         return (*term_names(self.inputs, degree), *levels, *flags)
@@ -136,6 +142,7 @@ class Encoding:
         return values
 
     def flags(self, rows: Rows) -> Matrix:
+        """Return the indicators of missing numbers, shape (flagged inputs, rows)."""
         return np.isnan(rows.numbers[list(self.flagged)]).astype(np.float64)
 
     def indicators(self, rows: Rows) -> list[Matrix]:

@@ -12,6 +12,7 @@ from ridgeway.numerics.arrays import Indices, Matrix, Vector
 
 
 def term_count(inputs: int, degree: int) -> int:
+    """Return how many products there are up to this degree, without the constant."""
     return comb(inputs + degree, degree) - 1
 
 
@@ -29,6 +30,8 @@ def factor_table(inputs: int, degree: int) -> Indices:
 
 
 def term_names(names: Sequence[str], degree: int) -> tuple[str, ...]:
+    """Return each product's printed name, with powers written as 'a^2'."""
+
     def power(index: int, times: int) -> str:
         return names[index] if times == 1 else f"{names[index]}^{times}"
 

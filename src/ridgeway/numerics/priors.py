@@ -28,7 +28,7 @@ class Steering:
 class Priors:
     """What the search learned of each shape's terms."""
 
-    # The prior of the model to deliver, and then those of the searches.
+    # The prior of the chosen model, and then those of the searches.
     by_shape: dict[Shape, tuple[Prior, ...]]
     # For each position of `Folds.map`, which of those it takes.
     positions: tuple[int, ...]

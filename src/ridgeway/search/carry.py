@@ -53,7 +53,8 @@ def same_levels(old: Category, new: Category) -> Indices:
     places = {spell(level): place for place, level in enumerate(new.levels)}
     places_as_written = {level: place for place, level in enumerate(new.levels)}
     return np.array(
-        [places_as_written.get(level, places.get(spell(level), -1)) for level in old.levels]
+        [places_as_written.get(level, places.get(spell(level), -1)) for level in old.levels],
+        dtype=np.intp,
     )
 
 

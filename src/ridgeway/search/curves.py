@@ -19,23 +19,23 @@ def pick_curves(scope: Scope, fit: WorkingFit, most_terms: int = 48) -> list[Eff
     variables = scope.variables
     if scope.curves is not None:
         return [
-            curve(variables, own, most_terms)
-            for own in scope.curves
-            if variables.functions(own) > 1
+            curve(variables, variable, most_terms)
+            for variable in scope.curves
+            if variables.functions(variable) > 1
         ]
     budget = int(np.clip(0.25 * len(fit.weights), 150, MOST_CURVE_TERMS))
     inputs, most = np.arange(variables.inputs), min(_MOST_CURVES, budget // 4)
     if len(inputs) > most:
         inputs = np.sort(np.argsort(-_promise(fit), kind="stable")[:most])
     chosen = [
-        own
-        for own in inputs.tolist()
-        if (scope.time_bends or own != scope.time) and variables.functions(own) > 1
+        variable
+        for variable in inputs.tolist()
+        if (scope.time_bends or variable != scope.time) and variables.functions(variable) > 1
     ]
-    sizes = np.array([variables.curve_axis(own).size for own in chosen], dtype=int)
+    sizes = np.array([variables.curve_axis(variable).size for variable in chosen], dtype=int)
     while np.minimum(sizes, most_terms).sum() > budget:
         most_terms -= 1
-    return [curve(variables, own, most_terms) for own in chosen]
+    return [curve(variables, variable, most_terms) for variable in chosen]
 
 
 def finer_curves(fit: WorkingFit) -> list[Effect]:

@@ -4,52 +4,33 @@ from dataclasses import replace
 
 import numpy as np
 
-from ridgeway.model.design import Design, EffectTerms
 from ridgeway.model.encoding import Rows
 from ridgeway.model.evaluate import Evaluator
-from ridgeway.model.terms.curve import Curve
-from ridgeway.model.terms.interaction import Interaction
-from ridgeway.model.terms.products import Products
 from ridgeway.numerics.arrays import Matrix, Vector, norms, reciprocal
 from ridgeway.numerics.candidate import Shape
-from ridgeway.runtime.records import record
 from ridgeway.search.curves import MOST_CURVE_TERMS, finer_curves, pick_curves
 from ridgeway.search.effects import Effect, interaction, weak_products
 from ridgeway.search.interactions import Screen
+from ridgeway.search.learned import Learned
 from ridgeway.search.scope import Scope
 from ridgeway.search.working_fit import WorkingFit
 
 _FACTORISATIONS = 4
 # A term is dropped if its expected part of the target is under this share of its error's variance.
 _LEAST_SIGNAL = 0.1
-_MOST_IN_PRODUCTS, _MOST_INTERACTION_TERMS = 20, 1_200
+_MOST_IN_PRODUCTS, _MOST_INTERACTION_TERMS, _LEAST_LISTED_TERMS = 20, 1_200, 16
 # The log evidence that an idle effect gains, since its variance is fitted and it may be picked.
 _BY_CHANCE = {"curve": 0.3, "products": 1.0, "pair": 2.0, "triple": 2.0}
 # A fit that leaves less than this share of the variance is exact, and needs nothing more.
 _EXACT = 1e-8
 
 
-@record
-class Learned:
-    """One shape's effects, and the prior variances of its terms in the target's units."""
-
-    effects: tuple[Effect, ...]
-    of_straight: Vector
-    of_effects: tuple[Vector, ...]
-    noise: float
-    # The fit that the search ended with, in the order of `terms_of(effects)`.
-    coef: Vector
-    intercept: float
-    # The log evidence, less what its effects would gain by chance alone.
-    merit: float
-    # The share of the target's variance that is not noise.
-    explained: float
-    # The same with interactions in time too.
-    along_time: "Learned | None" = None
-
-
 def search(scope: Scope, rows: Rows, target: Vector, weights: Vector) -> dict[Shape, Learned]:
-    """Return what each shape learned. A shape that adds no evidence is left out."""
+    """Return what each shape learned. A shape that adds no evidence is left out.
+
+    Effects are added a few at a time, and their variances are fitted to maximise the evidence.
+    The cross-products cost rows × terms² in all, and each of a dozen or so factorisations terms³.
+    """
     fit = start_fit(scope, rows, target[None], weights)
     fit.learn(_FACTORISATIONS)
     found: dict[Shape, Learned] = {"straight": _learned(fit, target, weights)}
@@ -64,8 +45,8 @@ def search(scope: Scope, rows: Rows, target: Vector, weights: Vector) -> dict[Sh
     if scope.interactions is None:
         _find_interactions(scope, fit, budget)
     elif scope.interactions:
-        share = max(budget // len(scope.interactions), 16)
-        listed = [interaction(scope.variables, own, share) for own in scope.interactions]
+        share = max(budget // len(scope.interactions), _LEAST_LISTED_TERMS)
+        listed = [interaction(scope.variables, chosen, share) for chosen in scope.interactions]
         _grow(fit, listed, _FACTORISATIONS, curve_count)
     if len(fit.effects) > curve_count:
         found["interactions"] = _learned(fit, target, weights)
@@ -80,26 +61,13 @@ def search(scope: Scope, rows: Rows, target: Vector, weights: Vector) -> dict[Sh
     return found
 
 
-def along_time(found: dict[Shape, Learned]) -> dict[Shape, Learned]:
-    """Return a search's result with the interactions in time, if it found any."""
-    later = [*found.values()][-1].along_time
-    return found | {"interactions": later} if later else found
-
-
-def nothing(scope: Scope, target: Vector) -> dict[Shape, Learned]:
-    """Return a result in which no term has any variance, so that the mean is fitted."""
-    zeros = np.zeros(scope.straight.design.size)
-    return {"straight": Learned((), zeros, (), float(target.var()), zeros, 0.0, 0.0, 0.0)}
-
-
 def start_fit(scope: Scope, rows: Rows, targets: Matrix, weights: Vector) -> WorkingFit:
     """Return a fit of the straight terms to the standardised targets, with room for effects."""
     centred = targets - (targets @ weights / weights.sum())[:, None]
     centred *= reciprocal(norms(centred * np.sqrt(weights / weights.sum())))[:, None]
-    room = 48 * len(scope.curves or ()) + 2 * MOST_CURVE_TERMS + _MOST_IN_PRODUCTS**2 // 2
-    room += 2 * _interaction_budget(scope, len(rows)) + 16 * len(scope.interactions or ())
-    # A limited input's curve has up to twice the terms.
-    room += MOST_CURVE_TERMS * bool(scope.variables.signs) + 48 * len(scope.variables.signs)
+    # Enough for most searches, and free until it is written. The fit grows if it needs more.
+    room = 2 * (MOST_CURVE_TERMS + _interaction_budget(scope, len(rows)))
+    room += _MOST_IN_PRODUCTS**2 // 2
     evaluator = Evaluator(scope.variables.encoding, rows)
     weights = weights / (weights.mean() * scope.redundancy)
     fit = WorkingFit(scope.straight, scope.variables, evaluator, centred, weights, room)
@@ -110,22 +78,8 @@ def start_fit(scope: Scope, rows: Rows, targets: Matrix, weights: Vector) -> Wor
     return fit
 
 
-def terms_of(effects: tuple[Effect, ...]) -> EffectTerms:
-    """Return the effects' terms, which must be in the order that a search adds them."""
-    terms = [effect.terms for effect in effects]
-    return EffectTerms(
-        tuple(own for own in terms if isinstance(own, Curve)),
-        tuple(own for own in terms if isinstance(own, Products)),
-        tuple(own for own in terms if type(own) is Interaction),
-    )
-
-
-def with_effects(straight: Design, effects: EffectTerms) -> Design:
-    """Return the design of the same straight terms and these effects."""
-    return Design(straight.encoding, 1, straight.mean, straight.scale, effects)
-
-
 def _drop_idle_shapes(scope: Scope, found: dict[Shape, Learned]) -> None:
+    """Drop the last shapes while a simpler one has as much merit, unless the user listed them."""
     while len(found) > 1:
         *simpler, last = found
         is_listed = scope.curves if last == "curves" else scope.interactions
@@ -136,14 +90,23 @@ def _drop_idle_shapes(scope: Scope, found: dict[Shape, Learned]) -> None:
 
 def _most_influential(scope: Scope, fit: WorkingFit) -> list[int]:
     ranked = np.argsort(-fit.influence(), kind="stable")[:200].tolist()
-    return [own for own in ranked if own != scope.time and scope.variables.functions(own)]
+    return [
+        variable
+        for variable in ranked
+        if variable != scope.time and scope.variables.functions(variable)
+    ]
 
 
 def _find_interactions(scope: Scope, fit: WorkingFit, budget: int) -> None:
+    """Add the weak products, then rounds of the interactions that the residuals call for."""
     variables, ranked, curves = scope.variables, _most_influential(scope, fit), len(fit.effects)
-    plain = [own for own in ranked if variables.is_numeric(own) or variables.functions(own) == 1]
+    plain = [
+        variable
+        for variable in ranked
+        if variables.is_numeric(variable) or variables.functions(variable) == 1
+    ]
     # A plain product rises along an input on some rows and falls on others.
-    plain = [own for own in plain if own not in variables.signs]
+    plain = [variable for variable in plain if variable not in variables.signs]
     added = [weak_products(variables, sorted(plain[:_MOST_IN_PRODUCTS]))] if len(plain) > 1 else []
     screen = Screen(fit, ranked)
     rounds = 2 if budget < _MOST_INTERACTION_TERMS else 3
@@ -170,6 +133,7 @@ def _grow(fit: WorkingFit, effects: list[Effect], factorisations: int, settled: 
 
 
 def _learned(fit: WorkingFit, target: Vector, weights: Vector) -> Learned:
+    """Return the fit as it stands, in the design's order and the target's units."""
     mean = float(np.average(target, weights=weights))
     variance = float(np.average((target - mean) ** 2, weights=weights))
     variances, order = fit.variances.of_terms * variance, np.argsort(fit.straight.order)
@@ -184,5 +148,5 @@ def _learned(fit: WorkingFit, target: Vector, weights: Vector) -> Learned:
         coef=np.append(coef[order], coef[len(order) :]),
         intercept=mean + fit.posterior.intercept * variance**0.5,
         explained=1 - fit.variances.noise,
-        merit=fit.posterior.evidence - sum(_BY_CHANCE[own.kind] for own in fit.effects),
+        merit=fit.posterior.evidence - sum(_BY_CHANCE[effect.kind] for effect in fit.effects),
     )

@@ -14,7 +14,7 @@ from ridgeway.numerics.arrays import Indices, Vector
 from ridgeway.numerics.candidate import EFFECT_SHAPES, Shape
 from ridgeway.numerics.priors import Prior
 from ridgeway.search.effects import Effect
-from ridgeway.search.search import Learned
+from ridgeway.search.learned import Learned, richest
 from ridgeway.search.variables import Variables
 
 # Numbers a term within its effect, whatever the sizes of the axes.
@@ -31,7 +31,7 @@ def unite(
     """
     picks: dict[tuple[int, ...], list[Effect]] = defaultdict(list)
     for found in searches:
-        for effect in [*found.values()][-1].effects:
+        for effect in richest(found).effects:
             picks[effect.variables].append(effect)
     keys = sorted(picks, key=lambda key: (len(key) != 1, len(key), key))
     numbers = {
@@ -46,8 +46,19 @@ def unite(
         tuple(_products(variables, numbers[key]) for key in keys if not key),
         tuple(_interaction(picks[key], numbers[key]) for key in keys if len(key) > 1),
     )
+    return terms, _priors(variables, searches, shares, terms, numbers)
+
+
+def _priors(
+    variables: Variables,
+    searches: Sequence[Mapping[Shape, Learned]],
+    shares: Vector,
+    terms: EffectTerms,
+    numbers: Mapping[tuple[int, ...], Indices],
+) -> dict[Shape, tuple[Prior, ...]]:
+    """Place each search's variances among the united terms, which `numbers` lists by effect."""
     straight = len(searches[0]["straight"].of_straight)
-    starts = dict(zip(keys, np.cumsum([straight, *map(len, numbers.values())]), strict=False))
+    starts = dict(zip(numbers, np.cumsum([straight, *map(len, numbers.values())]), strict=False))
     sizes = straight + np.cumsum([0, sum(own.size for own in terms.curves), 0])
     sizes[-1] = straight + terms.size
 
@@ -68,10 +79,11 @@ def unite(
         priors[shape] = tuple(
             Prior(own, noise or 1.0) for own, noise in zip(deviations, errors, strict=True)
         )
-    return terms, priors
+    return priors
 
 
 def _numbers(variables: Variables, effect: Effect) -> Indices:
+    """Return a number for each term, which is the same in every search that has that term."""
     terms = effect.terms
     if isinstance(terms, Products):
         owners = np.array([variables.of_axis(axis) for axis in terms.axes])

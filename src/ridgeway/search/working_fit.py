@@ -32,15 +32,17 @@ class WorkingFit:
         rows: Evaluator,
         targets: Matrix,
         weights: Vector,
-        most_terms: int,
+        room: int,
     ) -> None:
-        """`targets` is (versions, rows). The effects may add up to `most_terms` terms."""
+        """`targets` is (versions, rows). Effects can add `room` terms without a copy."""
         self.straight, self.variables, self.rows = straight, variables, rows
         self.targets, self.weights, self._roots = targets, weights, np.sqrt(weights)
         self.effects: list[Effect] = []
         self.left_out: list[int] = []
-        self._block = straight.block(rows, targets, self._roots, most_terms)
-        self._size = len(self._block) - most_terms
+        # A constant, the targets and the dense terms, times the weights' roots: `_size` in all.
+        self._block = straight.block(rows, targets, self._roots, room)
+        self._size = len(self._block) - room
+        # The cross-products of the block's leading variables, as far as they are known.
         self._squares = np.empty((0, 0))
         # The variable behind each of the straight terms and levels.
         self.owners = _owners(variables)[straight.order]
@@ -60,16 +62,22 @@ class WorkingFit:
 
     def add(self, effects: Sequence[Effect]) -> None:
         """Add effects' terms, with a first guess of their variances. They replace coarser ones."""
-        replaced = {own.variables for own in effects}
-        self._keep([np.full(own.terms.size, own.variables not in replaced) for own in self.effects])
+        replaced = {effect.variables for effect in effects}
+        self._keep(
+            [
+                np.full(effect.terms.size, effect.variables not in replaced)
+                for effect in self.effects
+            ]
+        )
+        self._make_room(sum(effect.terms.size for effect in effects))
         old = self.variances
         components, shapes, kinds = [old.components], [old.shapes], [old.kinds]
         for number, effect in enumerate(effects):
-            own = self._block[self._size : self._size + effect.terms.size]
-            np.multiply(effect.terms.values(self.rows), self._roots, out=own)
-            self._size += len(own)
+            values = self._block[self._size : self._size + effect.terms.size]
+            np.multiply(effect.terms.values(self.rows), self._roots, out=values)
+            self._size += len(values)
             first = len(old.sizes) + 2 * number
-            components.append(np.repeat([[first], [first + 1]], len(own), axis=1))
+            components.append(np.repeat([[first], [first + 1]], len(values), axis=1))
             shapes.append(effect.shapes)
             kinds.append(2 * _KINDS.index(effect.kind) + np.arange(2))
         self.effects += effects
@@ -118,11 +126,11 @@ class WorkingFit:
     def influence(self) -> Vector:
         """Return roughly how much of the target each variable's own effect explains."""
         squares = self.posterior.coef**2 * self.posterior.squares
-        own = np.bincount(self.owners, squares[: len(self.owners)], self.variables.count)
+        explained = np.bincount(self.owners, squares[: len(self.owners)], self.variables.count)
         for effect, values in zip(self.effects, self.by_effect(squares), strict=True):
             if effect.kind == "curve":
-                own[effect.variables[0]] += values.sum()
-        return rounded(np.asarray(own, dtype=np.float64))
+                explained[effect.variables[0]] += values.sum()
+        return rounded(np.asarray(explained, dtype=np.float64))
 
     def by_effect(self, values: Vector) -> list[Vector]:
         """Cut an entry for each term into those of each effect."""
@@ -135,7 +143,14 @@ class WorkingFit:
         pairs = enumerate(self.by_effect(signal))
         self._keep([(own > least_signal) | (number < first) for number, own in pairs])
 
+    def _make_room(self, terms: int) -> None:
+        if self._size + terms > len(self._block):
+            block = np.empty((self._size + 2 * terms, self._block.shape[1]))
+            block[: self._size] = self._block[: self._size]
+            self._block = block
+
     def _keep(self, masks: list[Mask]) -> None:
+        """Keep the terms in each effect's mask, closing the gaps in the block in place."""
         is_kept = np.concatenate([np.ones(len(self.owners), dtype=bool), *masks])
         if is_kept.all():
             return

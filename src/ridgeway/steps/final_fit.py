@@ -14,9 +14,9 @@ from ridgeway.numerics.solvers.dispatch import exact_solution, stalls_expected
 from ridgeway.numerics.target_scale import from_scale, to_scale
 from ridgeway.numerics.uncertainty.spread import SpreadLevels
 from ridgeway.steps.final_summary import change_of_unit
+from ridgeway.steps.helpers.fitting.assemble import floor_of, model_of, smearing_on
 from ridgeway.steps.helpers.fitting.choice import Choice
 from ridgeway.steps.helpers.fitting.column_limit import on_columns
-from ridgeway.steps.helpers.fitting.refit import floor_of, model_of, smearing_on
 from ridgeway.steps.helpers.fitting.track_records import with_track_record
 from ridgeway.steps.helpers.results import Inputs
 from ridgeway.steps.helpers.run import Run

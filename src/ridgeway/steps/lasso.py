@@ -84,10 +84,10 @@ def sweep_lasso(
     solve = partial(sparse_solutions, l1_ratio, exact=relax and candidate.shape != "polynomial")
     is_long = folds.training.problem(candidate).terms > _WORTH_STOPPING
     may_stop = is_long and given is None and not relax
-    swept, solution = sweep(
+    penalised, solution = sweep(
         folds, candidate, l1_ratio, alphas, solve, widen=given is None, may_stop=may_stop
     )
-    return relaxed(folds, swept, solution) if relax else swept, solution
+    return relaxed(folds, penalised, solution) if relax else penalised, solution
 
 
 def _automatic_alphas(

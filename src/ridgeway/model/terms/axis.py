@@ -36,6 +36,7 @@ class Axis:
 
     @property
     def is_numeric(self) -> bool:
+        """Whether it reads an input, and not a category."""
         return len(self.knots) > 0
 
     @property

@@ -54,7 +54,7 @@ def learn_variances(
 
     A component's size becomes its terms' squared coefficients over their degrees of freedom.
     Each factorisation costs terms³, so between two of them the update is repeated with each
-    term's evidence held fixed. The summary's weights must average 1.
+    term's evidence held fixed. The summary's weight counts as its number of rows.
     """
     rows = summary.weight
     mean, total, products = summary.centred(target)

@@ -14,7 +14,7 @@ from ridgeway.numerics.solvers.problem import CoefPath, Problem, joined
 from ridgeway.numerics.solvers.ridge import ridge_path
 from ridgeway.numerics.solvers.scaled_problem import ScaledProblem
 from ridgeway.numerics.solvers.scaled_solvers import scaled_lasso_path, scaled_ridge_path
-from ridgeway.numerics.validation.folds import Solvable
+from ridgeway.numerics.solvers.solvable import Solvable
 
 _LEAST_PENALTY = 1e-8
 

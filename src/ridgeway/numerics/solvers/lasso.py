@@ -7,8 +7,8 @@ import numpy as np
 from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector, copies, reciprocal
 from ridgeway.numerics.solvers.active_set import finish
 from ridgeway.numerics.solvers.problem import NEGLIGIBLE, CoefPath, Problem, smaller_gram
+from ridgeway.numerics.solvers.solvable import Solvable
 from ridgeway.numerics.summaries.gram import DenseGram
-from ridgeway.numerics.validation.folds import Solvable
 
 # How far the optimality conditions may be off, as a share of the penalty: for a chosen fit,
 # and for a sweep. A sweep is held closer where few terms make that cheap.
@@ -28,8 +28,12 @@ _TINY, _GUESSES = 24, 12
 
 def zeroing_alpha(problem: Solvable, l1_ratio: float) -> float:
     """Return the smallest alpha at which every penalised coefficient is zero."""
-    pulls = _pulls(problem, problem.target) if isinstance(problem, Problem) else abs(problem.target)
-    return float(pulls.max(initial=0.0)) / (problem.weight * l1_ratio)
+    penalties = (
+        _entry_penalties(problem, problem.target)
+        if isinstance(problem, Problem)
+        else abs(problem.target)
+    )
+    return float(penalties.max(initial=0.0)) / (problem.weight * l1_ratio)
 
 
 def lasso_path(
@@ -65,7 +69,7 @@ def lasso_path(
         if len(correlations) > 1 and known[-1] != known[-2]:
             steps = (bounds[run][-1] - known[-1]) / (known[-1] - known[-2])
             expected = expected + steps * (expected - correlations[-2])
-        is_likely = _pulls(problem, expected) > _NEARLY_IN * bounds[run][-1]
+        is_likely = _entry_penalties(problem, expected) > _NEARLY_IN * bounds[run][-1]
         is_likely |= (problem.factors == 0) | (len(x) <= _FEW_TERMS)
         is_working = (coef != 0) | (is_likely & may_enter)
         while True:
@@ -74,8 +78,8 @@ def lasso_path(
             solved, correlations = _solve(
                 problem, working, alphas[run], l1_ratio, coef[working], tolerance
             )
-            pulls = _pulls(problem, correlations)
-            exceeds_penalty = (pulls > bounds[run, None] * (1 + tolerance)).any(axis=0)
+            penalties = _entry_penalties(problem, correlations)
+            exceeds_penalty = (penalties > bounds[run, None] * (1 + tolerance)).any(axis=0)
             if not (missed := exceeds_penalty & may_enter & ~is_working).any():
                 break
             is_working |= missed
@@ -95,7 +99,7 @@ def _is_steered(problem: Problem) -> bool:
     return bool(problem.signs.any() or (problem.l1_factors != 1).any())
 
 
-def _pulls(problem: Problem, correlations: Matrix) -> Matrix:
+def _entry_penalties(problem: Problem, correlations: Matrix) -> Matrix:
     """Return the L1 penalty that it takes to hold each penalised term at zero."""
     if not _is_steered(problem):
         return np.abs(correlations)

@@ -100,24 +100,24 @@ def _descend(
     """Improve `solved` in place, by proximal gradients. Momentum restarts if it misleads."""
     live, age = np.arange(len(solved)), np.zeros((len(solved), 1))
     coef, before = solved.copy(), solved.copy()
-    pull_before = np.zeros(coef.shape)
+    previous = np.zeros(coef.shape)
     for _ in range(_MOST_STEPS):
         one, two = l1[live, None], l2[live, None]
-        pull = problem.target - problem.gram.times(coef)
-        gaps = np.abs(pull - two * coef - one * np.sign(coef)) - one * (coef == 0)
+        correlation = problem.target - problem.gram.times(coef)
+        gaps = np.abs(correlation - two * coef - one * np.sign(coef)) - one * (coef == 0)
         solved[live] = coef
         if not (is_open := gaps.max(axis=1) > tolerance * l1[live]).all():
-            live, age, coef, before, pull, pull_before, one, two = (
-                own[is_open] for own in (live, age, coef, before, pull, pull_before, one, two)
+            live, age, coef, before, correlation, previous, one, two = (
+                own[is_open] for own in (live, age, coef, before, correlation, previous, one, two)
             )
             if not len(live):
                 return
         momentum = age / (age + 3)
         ahead = coef + momentum * (coef - before)
-        moved = curvature * ahead + pull + momentum * (pull - pull_before)
+        moved = curvature * ahead + correlation + momentum * (correlation - previous)
         new = (moved - moved.clip(-one, one)) / (curvature + two)
         age = (age + 1) * (np.sum((new - ahead) * curvature * (new - coef), 1, keepdims=True) > 0)
-        coef, before, pull_before = new, coef, pull
+        coef, before, previous = new, coef, correlation
     for index in live:
         solved[index] = finish(
             problem.gram, problem.target, l1[index], l2[index], solved[index], tolerance

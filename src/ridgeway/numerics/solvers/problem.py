@@ -140,6 +140,7 @@ class Problem:
 
     @property
     def is_wide(self) -> bool:
+        """Whether its terms outnumber the rows of its factor."""
         return len(self.x) > len(self.y)
 
     def once(self, compute: Callable[["Problem"], T]) -> T:

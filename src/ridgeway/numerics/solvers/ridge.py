@@ -47,9 +47,9 @@ def _hold_to_signs(problem: Problem, alphas: Vector, coef: Matrix) -> None:
             is_kept = np.isin(np.arange(problem.terms), problem.used[is_in])
             guess = np.zeros((len(todo), len(signs)))
             guess[:, is_in] = _without_limits(problem.only(is_kept), alphas[todo])
-            pulls = (problem.y - guess @ problem.x) @ problem.x[~is_in].T * signs[~is_in]
+            correlations = (problem.y - guess @ problem.x) @ problem.x[~is_in].T * signs[~is_in]
             coef[todo] = guess
-            todo = todo[(guess * signs < 0).any(axis=1) | (pulls > tolerance).any(axis=1)]
+            todo = todo[(guess * signs < 0).any(axis=1) | (correlations > tolerance).any(axis=1)]
 
 
 def _without_limits(problem: Problem, alphas: Vector) -> Matrix:

@@ -125,7 +125,7 @@ def _alternate(
     share = problem.factors / system.shift
     threshold, shrinkage = np.outer(l1, share), 1 + np.outer(l2, share)
     smooth = np.tile(system.solve(problem.target[None], _CLOSE), (len(l1), 1))
-    pulled = np.zeros(smooth.shape)
+    reached = np.zeros(smooth.shape)
     blend = smooth + np.clip(smooth, -threshold, threshold)
     # Under a slight penalty the iterates move slowly, and so must agree more closely.
     units = (
@@ -133,11 +133,11 @@ def _alternate(
     )
     for _ in range(care * _MOST_ROUNDS):
         sparse = (blend - np.clip(blend, -threshold, threshold)) / shrinkage
-        pull = system.shift * (2 * sparse - blend)
+        wanted = system.shift * (2 * sparse - blend)
         if not system.inverse.is_exact:
             # A rough solve will do, as long as the next one makes up what it left.
-            pulled = problem.gram.times(smooth) + system.shift * smooth - problem.target
-        smooth, pulled = smooth + system.solve(pull - pulled, 0.0, share=0.2), pull
+            reached = problem.gram.times(smooth) + system.shift * smooth - problem.target
+        smooth, reached = smooth + system.solve(wanted - reached, 0.0, share=0.2), wanted
         blend += _OVER_RELAXATION * (smooth - sparse)
         if _root_sum_square((smooth - sparse) * units) < _SETTLED / care**2:
             break

@@ -29,6 +29,7 @@ class CrossProducts:
 
     @property
     def weight(self) -> float:
+        """The rows' total weight."""
         return float(self.values[0, 0] if self.is_square else self.values[0] @ self.values[0])
 
     def squared(self) -> Matrix:

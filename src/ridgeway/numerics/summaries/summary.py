@@ -32,6 +32,7 @@ class Basis:
 
     @property
     def products(self) -> int:
+        """The number of the polynomial's terms."""
         return term_count(self.inputs, self.degree)
 
     @property
@@ -41,6 +42,7 @@ class Basis:
 
     @property
     def size(self) -> int:
+        """The number of variables, with the constant and the target."""
         return 1 + self.products + self.standardised - self.inputs + self.indicators + 1
 
     def input_variables(self, degree: int) -> slice:
@@ -78,6 +80,7 @@ class Summary:
 
     @property
     def weight(self) -> float:
+        """The rows' total weight."""
         return float(self.moments.weight[-1])
 
 

@@ -3,14 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, Generic, Literal, Protocol, Self, TypeAlias, TypeVar
+from typing import Any, Generic, Literal, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
-from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector
+from ridgeway.numerics.arrays import Mask, Matrix, Vector
 from ridgeway.numerics.candidate import Candidate
 from ridgeway.numerics.solvers.problem import CoefPath, Fit
-from ridgeway.numerics.summaries.gram import Gram
+from ridgeway.numerics.solvers.solvable import Solvable
 from ridgeway.runtime.parallel import thread_map
 
 # rotating: each fold is held out from all the others.
@@ -26,38 +26,6 @@ _KEEP_TRAINING_BYTES, _KEEP_ALL_BYTES = 400 * 2**20, 125 * 2**20
 class _Weighted(Protocol):
     @property
     def weight(self) -> float: ...
-
-
-class Solvable(Protocol):
-    """One training set's problem. Its squared errors are total - 2 target'u + u' gram u."""
-
-    weight: float
-    terms: int
-    # A coefficient times this is its term's influence.
-    deviations: Vector
-    total: float
-    # For each entry of u: the model's term, what multiplies its squared penalty, its sign limit.
-    used: Indices
-    factors: Vector
-    signs: Vector
-
-    @property
-    def gram(self) -> Gram:
-        """The cross-products of the scaled terms."""
-
-    @property
-    def target(self) -> Vector:
-        """Their cross-products with the target."""
-
-    @property
-    def projected(self) -> int:
-        """How many free terms are fitted apart from u."""
-
-    def only(self, is_kept: Mask) -> Self:
-        """Return the problem with only these of the model's terms."""
-
-    def penalised_part(self, coef: Vector) -> Vector:
-        """Return the penalised coefficients, given those of all the model's terms."""
 
 
 # Returns which of a candidate's terms a training set's problem is to keep.

@@ -29,10 +29,12 @@ class Score:
 
     @property
     def rmse(self) -> float:
+        """The root of the mean squared error."""
         return float(np.sqrt(self.mse))
 
     @property
     def r2(self) -> float:
+        """The share of the target's variance that is explained, kept finite for a hopeless fit."""
         return max(1 - self.mse / self.target_variance, -_HOPELESS)
 
     @property

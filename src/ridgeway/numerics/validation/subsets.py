@@ -9,7 +9,7 @@ from ridgeway.numerics.arrays import Indices, Mask, Vector
 from ridgeway.numerics.solvers.active_set import finish
 from ridgeway.numerics.solvers.conjugate_gradients import System
 from ridgeway.numerics.solvers.dispatch import freedom_of
-from ridgeway.numerics.validation.folds import Solvable
+from ridgeway.numerics.solvers.solvable import Solvable
 
 # Of the likeliest additions, so many are fitted. Fewer are once a fit has more than so many terms.
 _MOST_TRIALS, _FEW_TERMS = 16, 250

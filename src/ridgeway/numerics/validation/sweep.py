@@ -10,7 +10,8 @@ from ridgeway.numerics.arrays import Matrix, Vector
 from ridgeway.numerics.candidate import Candidate, Shape
 from ridgeway.numerics.solvers.dispatch import ridge_solutions, unshrunk
 from ridgeway.numerics.solvers.problem import CoefPath, Problem, joined
-from ridgeway.numerics.validation.folds import AnyFolds, AnySplit, Solvable
+from ridgeway.numerics.solvers.solvable import Solvable
+from ridgeway.numerics.validation.folds import AnyFolds, AnySplit
 from ridgeway.numerics.validation.selection import (
     Rule,
     Score,
@@ -58,10 +59,11 @@ class Sweep:
 
     @property
     def candidate(self) -> Candidate:
-        """The terms that were swept."""
+        """The terms that it scores."""
         return Candidate(self.degree, self.shape)
 
     def score(self, index: int) -> Score:
+        """Return the score of the alpha at this position."""
         return Score(self.squared_errors[index], self.weights, self.target_variance)
 
     def pick(self, rule: Rule, repeats: slice = slice(None)) -> int:
@@ -134,22 +136,22 @@ def sweep(
         if stretches and _has_turned(folds, candidate, stretches):
             break
         stretches.append(score(own, stretches[-1] if stretches else None))
-    swept = _assembled(folds, candidate, l1_ratio, stretches)
+    result = _assembled(folds, candidate, l1_ratio, stretches)
     for _ in range(_WIDENINGS if widen else 0):
         count = len(alphas) // 3
         reach = (alphas.max() / alphas.min()) ** (count / (len(alphas) - 1))
         steps = np.arange(1, count + 1) / count
-        if swept.open_end < 0:
+        if result.open_end < 0:
             # An elastic net's grid scales with the target's units, and its squared penalty does
             # not. For a target such as a price, the useful alphas lie many powers of ten lower.
             if l1_ratio and candidate.shape == "polynomial":
-                reach = max(reach, swept.alphas[0] * (1 - l1_ratio) / _MILD)
-            stretches.append(score(swept.alphas[0] / reach**steps, stretches[-1]))
-        elif swept.open_end > 0:
-            stretches.insert(0, score(swept.alphas[-1] * reach ** steps[::-1], None))
+                reach = max(reach, result.alphas[0] * (1 - l1_ratio) / _MILD)
+            stretches.append(score(result.alphas[0] / reach**steps, stretches[-1]))
+        elif result.open_end > 0:
+            stretches.insert(0, score(result.alphas[-1] * reach ** steps[::-1], None))
         else:
             break
-        swept = _assembled(folds, candidate, l1_ratio, stretches)
+        result = _assembled(folds, candidate, l1_ratio, stretches)
 
     places = [(part, row) for part in stretches for row in range(len(part.alphas))][::-1]
 
@@ -158,7 +160,7 @@ def sweep(
         path = stretch.paths[position]
         return CoefPath(path.used, path.coef[row : row + 1], path.level[row : row + 1])
 
-    return swept, solution
+    return result, solution
 
 
 def _has_turned(folds: AnyFolds, candidate: Candidate, stretches: Sequence[_Stretch]) -> bool:
@@ -186,9 +188,9 @@ def _has_turned(folds: AnyFolds, candidate: Candidate, stretches: Sequence[_Stre
     return Score(end.errors[0], weights, variance).mse > last.mse
 
 
-def relaxed(folds: AnyFolds, swept: Sweep, solution: Callable[[int, int], CoefPath]) -> Sweep:
+def relaxed(folds: AnyFolds, penalised: Sweep, solution: Callable[[int, int], CoefPath]) -> Sweep:
     """Return the best of the sweeps that blend each solution with least squares on its terms."""
-    candidate, alphas = swept.candidate, swept.alphas[::-1]
+    candidate, alphas = penalised.candidate, penalised.alphas[::-1]
 
     def work(position: int, cv_split: AnySplit) -> list[tuple[CoefPath | None, Matrix]]:
         path = joined([solution(position, index) for index in reversed(range(len(alphas)))])
@@ -200,7 +202,7 @@ def relaxed(folds: AnyFolds, swept: Sweep, solution: Callable[[int, int], CoefPa
 
     results = zip(*folds.map(work, f"Relaxing {candidate.label}", folds.training), strict=True)
     sweeps = [
-        _assembled(folds, candidate, swept.l1_ratio, [_stretch(folds, alphas, own)])
+        _assembled(folds, candidate, penalised.l1_ratio, [_stretch(folds, alphas, own)])
         for own in results
     ]
     best = pick_simplest([own.score(own.pick("best")) for own in sweeps], [0] * len(sweeps))

@@ -36,6 +36,7 @@ def rounded(value: Any) -> Any:
 
 
 def data_metrics(row_counts: RowCounts) -> Metrics:
+    """Return what became of the table's rows and columns."""
     return {
         "rows": row_counts.rows,
         "skipped_lines": {kind: row_counts.skipped_lines.get(kind, 0) for kind in _SKIPPED_LINES},
@@ -50,26 +51,28 @@ def sweep_metrics(sweeps: Sequence[Sweep], scale: TargetScale = "identity") -> l
     """Return a record for each alpha. Its scores are on the fitted scale, which it names."""
     return [
         {
-            **_terms(swept.candidate),
-            **({} if scale == "identity" and swept.shape == "polynomial" else {"scale": scale}),
+            **_terms(sweep.candidate),
+            **({} if scale == "identity" and sweep.shape == "polynomial" else {"scale": scale}),
             "alpha": alpha,
-            "train_r2": swept.train_r2[index],
+            "train_r2": sweep.train_r2[index],
             **{
-                f"validation_{key}": value for key, value in _validation(swept.score(index)).items()
+                f"validation_{key}": value for key, value in _validation(sweep.score(index)).items()
             },
-            "coef_abs_sum": swept.coef_abs_sum[index],
+            "coef_abs_sum": sweep.coef_abs_sum[index],
         }
-        for swept in sweeps
-        for index, alpha in enumerate(swept.alphas)
+        for sweep in sweeps
+        for index, alpha in enumerate(sweep.alphas)
     ]
 
 
 def select_metrics(validations: Mapping[Family, Validation]) -> Metrics:
+    """Return ridge's choice and validation score, with least squares beside it."""
     linear = {"validation": _validation(validations["linear"].score)}
     return _choice(validations["ridge"]) | {"linear": linear}
 
 
 def test_metrics(tests: Mapping[Family, TestErrors]) -> Metrics:
+    """Return each family's scores on the test rows."""
     return {family: scores_on_test_rows(errors) for family, errors in tests.items()}
 
 
@@ -78,6 +81,7 @@ def lasso_metrics(
     validations: Mapping[Family, Validation],
     tests: Mapping[Family, TestErrors],
 ) -> Metrics:
+    """Return the choices and scores of the lasso and the elastic net."""
     metrics: Metrics = {}
     for family, model in models.items():
         zeros = model.zero_terms
@@ -154,6 +158,7 @@ def block_metrics(validation: Validation, test: TestErrors) -> Metrics:
 
 
 def paired(new: BlockErrors, old_squared_errors: Vector) -> Metrics:
+    """Compare two models' errors on the same blocks of rows."""
     # An exact fit's errors are rounding, and a ratio to those would differ between machines.
     floor = new.weights * (1e-10 * new.target_size) ** 2
     sums = new.squared_errors + floor, old_squared_errors + floor
@@ -163,6 +168,7 @@ def paired(new: BlockErrors, old_squared_errors: Vector) -> Metrics:
 
 
 def rmse_of(errors: BlockErrors) -> float:
+    """Return the RMSE over all the blocks."""
     return float(np.sqrt(errors.squared_errors.sum() / errors.weights.sum()))
 
 

@@ -13,6 +13,8 @@ _MOST_CELLS = 10_000_000
 
 @record
 class Sample:
+    """Some rows, encoded, with the role, folds and block of each. `folds` is (repeats, rows)."""
+
     row_numbers: Indices
     rows: Rows
     # In the user's units, even when the model takes its log.
@@ -25,4 +27,5 @@ class Sample:
 
 
 def sample_size(columns: int) -> int:
+    """Return the most rows to sample: fewer of a wide table, to bound memory."""
     return int(np.clip(_MOST_CELLS // columns, _LEAST_ROWS, _MOST_ROWS))

@@ -23,6 +23,7 @@ _LEAST_PAIRS = 30
 
 
 def check_data(preprocessor: Preprocessor, sample: Sample) -> tuple[Finding, ...]:
+    """Return the findings about the sample's training rows, before anything is fitted."""
     positions = np.flatnonzero(sample.is_training)
     rows, target = sample.rows.take(positions), sample.target[positions]
     findings = [*_idle_columns(preprocessor), *_levels(preprocessor)]

@@ -16,6 +16,7 @@ _SHORT_CODE = 2
 
 
 def recurs(part: str, counts: Counter[str], span: float, rows: int) -> bool:
+    """Tell whether a calendar part comes round often enough in `span` days to get levels."""
     levels = len(counts.keys() - {MISSING_LEVEL})
     return span >= _LEAST_SPAN[part] and 1 < levels <= rows / _ROWS_PER_CALENDAR_LEVEL
 

@@ -12,19 +12,18 @@ from ridgeway.numerics.candidate import Shape
 from ridgeway.numerics.priors import Prior, Priors, Steering
 from ridgeway.numerics.target_scale import scales_for, to_scale
 from ridgeway.numerics.validation.folds import Scheme, held_folds
-from ridgeway.search.scope import Scope
-from ridgeway.search.search import along_time, nothing, with_effects
-from ridgeway.search.trials import (
-    Examples,
-    Holdout,
+from ridgeway.search.choices import (
     allow_for_groups,
     allow_for_width,
-    choose_scale,
     finds_nothing,
     search_each,
     settle_time,
     time_interacts,
 )
+from ridgeway.search.examples import Examples, Holdout
+from ridgeway.search.learned import Learned, along_time, only_the_mean, richest, with_effects
+from ridgeway.search.scale import choose_scale
+from ridgeway.search.scope import Scope
 from ridgeway.search.union import unite
 from ridgeway.search.variables import Variables
 from ridgeway.settings.sections import EffectSettings
@@ -73,35 +72,41 @@ def search_effects(
         scope = allow_for_groups(scope, examples, scored, sample.blocks[usable])
 
     everything = Holdout(np.arange(len(usable)), np.empty(0, dtype=np.intp))
-    found = (
-        search_each(scope, examples, [everything])
-        if is_long and counts.scheme == "rotating"
-        else []
-    )
-    if found and [*found[0].values()][-1].explained > _CLEARLY_SOMETHING:
+    may_search_once = is_long and counts.scheme == "rotating"
+    found = search_each(scope, examples, [everything]) if may_search_once else []
+    if found and richest(found[0]).explained > _CLEARLY_SOMETHING:
         holdouts, of_split, is_noise = [everything], [0] * len(of_split), False
     else:
         scope = settle_time(scope, examples, holdouts)
         found = search_each(scope, examples, holdouts)
         is_noise = finds_nothing(scope, examples, holdouts, found)
     if is_noise:
-        scale, found = (
-            plain.target_scale,
-            [nothing(scope, to_scale(sample.target[usable], plain.target_scale))] * len(found),
-        )
+        scale = plain.target_scale
+        found = [only_the_mean(scope, to_scale(sample.target[usable], scale))] * len(found)
     has_time = time_interacts(scope, examples, holdouts, found)
     if counts.scheme == "forward":
+        # No forward fold trains on the latest rows, and the chosen model must learn from them.
         found += found[:1] if is_noise else search_each(scope, examples, [everything])
         holdouts.append(everything)
     found = [*map(along_time, found)] if has_time else found
+    terms, priors = _united(plain, scope, found, holdouts, of_split)
+    return replace(plain, target_scale=scale, fold_seeds=seeds, terms=terms, priors=priors)
 
-    shares = np.array([float(len(own.training)) ** 2 for own in holdouts])
+
+def _united(
+    plain: Effects,
+    scope: Scope,
+    found: Sequence[Mapping[Shape, Learned]],
+    holdouts: Sequence[Holdout],
+    of_split: Sequence[int],
+) -> tuple[EffectTerms, Priors]:
+    """Return all the searches' terms, and their priors. A search of more rows counts for more."""
+    shares = np.array([float(len(training)) ** 2 for training, _ in holdouts])
     terms, by_shape = unite(scope.variables, found, shares / shares.sum())
     design = with_effects(scope.straight.design, terms)
     steering = steering_of(design, plain)
-    positions = (0, *(1 + own for own in of_split))
-    priors = Priors(_with_free_terms(by_shape, steering), positions, steering)
-    return replace(plain, target_scale=scale, fold_seeds=seeds, terms=terms, priors=priors)
+    positions = (0, *(1 + search for search in of_split))
+    return terms, Priors(_with_free_terms(by_shape, steering), positions, steering)
 
 
 def _scope(
@@ -126,11 +131,11 @@ def _holdouts(
     layout = held_folds(scheme, count)
     holdouts: list[Holdout] = []
     of_split = []
-    for own in folds:
+    for repeat in folds:
         for splits in np.array_split(np.arange(len(layout)), min(len(layout), most)):
             held = [fold for split in splits for fold in layout[split]]
-            is_held = np.isin(own, held)
-            is_training = own < min(held) if scheme == "forward" else ~is_held
+            is_held = np.isin(repeat, held)
+            is_training = repeat < min(held) if scheme == "forward" else ~is_held
             of_split += [len(holdouts)] * len(splits)
             holdouts.append(Holdout(np.flatnonzero(is_training), np.flatnonzero(is_held)))
     return holdouts, of_split

@@ -54,6 +54,6 @@ def freedom_at(folds: AnyFolds, choice: Choice) -> float:
     return round(degrees_of_freedom(problem, choice.alpha, choice.l1_ratio, choice.blend), 3)
 
 
-def _choice(family: Family, swept: Sweep, index: int) -> Choice:
-    alpha = float(swept.alphas[index])
-    return Choice(family, swept.candidate, alpha, swept.l1_ratio, swept.open_end, blend=swept.blend)
+def _choice(family: Family, sweep: Sweep, index: int) -> Choice:
+    alpha = float(sweep.alphas[index])
+    return Choice(family, sweep.candidate, alpha, sweep.l1_ratio, sweep.open_end, blend=sweep.blend)

@@ -11,7 +11,8 @@ from ridgeway.model.narrow import Narrowing, columns_read
 from ridgeway.model.track_record import marks_of
 from ridgeway.numerics.arrays import Indices, Mask
 from ridgeway.numerics.candidate import Candidate
-from ridgeway.numerics.validation.folds import AnyFolds, Solvable
+from ridgeway.numerics.solvers.solvable import Solvable
+from ridgeway.numerics.validation.folds import AnyFolds
 from ridgeway.numerics.validation.subsets import best_subset
 from ridgeway.runtime.errors import UserError, counted, quoted_list
 from ridgeway.settings.sections import SelectSettings

@@ -48,8 +48,8 @@ class HeldOut(NamedTuple):
 def held_out(sample: Sample, fits: Sequence[FoldFit]) -> HeldOut:
     """Gather the splits' predictions."""
     values, means = np.full((2, fits[-1].repeat + 1, len(sample.target)), np.nan)
-    for own in fits:
-        values[own.repeat, own.positions], means[own.repeat, own.positions] = own.values, own.mean
+    for fit in fits:
+        values[fit.repeat, fit.positions], means[fit.repeat, fit.positions] = fit.values, fit.mean
     held = np.flatnonzero(~np.isnan(values[0]))
     return HeldOut(
         held,
@@ -81,11 +81,13 @@ def back_in_units(
         above = weights * smearing_terms(residuals, weights)
         below = np.broadcast_to(weights, plain.shape)
     factors = np.ones(plain.shape)
-    for own, folds, *pair in zip(factors, held.folds, above, below, strict=True):
-        top, bottom = (np.sum(side) - np.bincount(folds, side) for side in pair)
-        own[:] = np.divide(top, bottom, out=np.ones(len(top)), where=(top > 0) & (bottom > 0))[
-            folds
-        ]
+    for repeat, folds in enumerate(held.folds):
+        # The sums over all the other folds.
+        top, bottom = (
+            np.sum(side) - np.bincount(folds, side) for side in (above[repeat], below[repeat])
+        )
+        by_fold = np.divide(top, bottom, out=np.ones(len(top)), where=(top > 0) & (bottom > 0))
+        factors[repeat] = by_fold[folds]
     for fit in fits:
         if fit.smearing is not None:
             factors[fit.repeat, np.searchsorted(held.positions, fit.positions)] = fit.smearing

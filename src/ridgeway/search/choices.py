@@ -2,121 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from ridgeway.model.encoding import Rows
 from ridgeway.model.equation import expression_of
 from ridgeway.model.schema import Limits
 from ridgeway.model.summariser import seen_from
 from ridgeway.numerics.arrays import Indices, Vector
 from ridgeway.numerics.candidate import Shape
-from ridgeway.numerics.effects.evidence import learn_variances
-from ridgeway.numerics.solvers.conjugate_gradients import solve_once
-from ridgeway.numerics.summaries.cross_products import add
-from ridgeway.numerics.target_scale import TargetScale, equation_bounds, from_scale, to_scale
 from ridgeway.runtime.parallel import thread_map
-from ridgeway.search.curves import pick_curves
+from ridgeway.search.examples import Examples, Holdout
+from ridgeway.search.learned import Learned, along_time, richest, terms_of, with_effects
 from ridgeway.search.scope import Scope
-from ridgeway.search.search import (
-    Learned,
-    along_time,
-    search,
-    start_fit,
-    terms_of,
-    with_effects,
-)
+from ridgeway.search.search import search
 
-# Another scale must cut the squared error by this factor: the user's own is easier to read.
+# An option must cut the held-out squared error by this factor to displace the default.
 _MARGIN = 1.01
 # The gain in held-out log likelihood that noise reaches about one time in a hundred. On fewer rows
 # than these it would take too large a share of the variance to pass, and so no more is asked.
 _LUCK, _FEW_ROWS = 3.0, 60
+# A table is wide if it has this many inputs, and no more than this many rows for each.
 _MANY_INPUTS, _ROWS_PER_INPUT = 20, 10
 # What counts against a trend alone, a trend with a curve, and a curve alone.
 _TIME_MARGINS = 1.0, 1.05, 1.3
-_TERMS_OF_A_ROUGH_CURVE = 8
-
-
-class Examples(NamedTuple):
-    """The rows that the search learns from."""
-
-    rows: Rows
-    target: Vector
-    weights: Vector
-
-    def take(self, positions: Indices) -> "Examples":
-        """Return some of them."""
-        return Examples(self.rows.take(positions), self.target[positions], self.weights[positions])
-
-
-class Holdout(NamedTuple):
-    """Positions of examples to train on, and to score."""
-
-    training: Indices
-    held: Indices
-
-
-def choose_scale(
-    scope: Scope, examples: Examples, holdouts: Sequence[Holdout], scales: Sequence[TargetScale]
-) -> TargetScale:
-    """Return the scale on which rough curves best predict the held-out rows' own targets."""
-    if len(scales) == 1 or not holdouts:
-        return scales[0]
-    rows, target, weights = examples
-    versions = np.array([to_scale(target, scale) for scale in scales])
-    fit = start_fit(scope, rows, versions, weights)
-    fit.learn(2)
-    fit.add(pick_curves(scope, fit, _TERMS_OF_A_ROUGH_CURVE))
-    # Rows that every holdout treats alike are summarised together.
-    kinds = np.zeros(len(target), dtype=np.int64)
-    for number, holdout in enumerate(holdouts):
-        kinds[holdout.training] += 1 << number
-    parts = {kind: fit.summary(np.flatnonzero(kinds == kind)) for kind in np.unique(kinds).tolist()}
-    whole = add(list(parts.values()))
-    versions_each = list(range(len(scales)))
-    learned = list(
-        thread_map(
-            lambda own: learn_variances(whole, fit.variances, 2, own).variances,
-            versions_each,
-            "Trying scales",
-        )
-    )
-
-    def predict(number: int) -> list[Vector]:
-        summary = add([part for kind, part in parts.items() if kind >> number & 1])
-        means = summary.sums(0)[1] / summary.weight
-        gram = summary.gram(np.arange(len(means)), np.ones(len(means)))
-        held, training = holdouts[number].held, holdouts[number].training
-        predictions = []
-        for version, (scale, variances) in enumerate(zip(scales, learned, strict=True)):
-            level, _, products = summary.centred(version)
-            shift = np.maximum(
-                variances.noise / variances.of_terms, gram.least_shift * gram.diagonal()
-            )
-            coef = solve_once(gram, shift, products)
-            mean = np.average(versions[version], weights=weights)
-            deviation = np.average((versions[version] - mean) ** 2, weights=weights) ** 0.5
-            values = mean + deviation * fit.fitted(coef, float(level - coef @ means))
-            if scale != "identity":
-                values = from_scale(
-                    values.clip(*equation_bounds(versions[version, training])), scale
-                )
-                values *= (weights * target)[training].sum() / (
-                    (weights * values)[training].sum() or 1
-                )
-            predictions.append(values[held])
-        return predictions
-
-    errors = np.zeros(len(scales))
-    numbers = list(range(len(holdouts)))
-    for (_, held), predicted in zip(
-        holdouts, thread_map(predict, numbers, "Trying scales"), strict=True
-    ):
-        errors += (np.array(predicted) - target[held]) ** 2 @ weights[held]
-    errors[1:] *= _MARGIN
-    return scales[int(np.argmin(errors))]
 
 
 def search_each(
@@ -159,8 +67,8 @@ def time_interacts(
     if scope.time is None:
         return False
     errors = [
-        _held_error(scope, examples, holdouts, own)
-        for own in ([*map(along_time, searches)], searches)
+        _held_error(scope, examples, holdouts, option)
+        for option in ([*map(along_time, searches)], searches)
     ]
     return _MARGIN * errors[0] < errors[1]
 
@@ -207,7 +115,7 @@ def finds_nothing(
         @ weights[held]
         for training, held in holdouts
     )
-    rows = sum(len(own.held) for own in holdouts) / scope.redundancy
+    rows = sum(len(held) for _, held in holdouts) / scope.redundancy
     for count in range(1, 1 + max(map(len, searches))):
         simpler = [dict([*found.items()][:count]) for found in searches]
         error = _held_error(scope, examples, holdouts, simpler)
@@ -218,8 +126,8 @@ def finds_nothing(
 
 def _wins(scope: Scope, other: Scope, examples: Examples, holdouts: Sequence[Holdout]) -> bool:
     errors = [
-        _held_error(own, examples, holdouts, search_each(own, examples, holdouts))
-        for own in (scope, other)
+        _held_error(option, examples, holdouts, search_each(option, examples, holdouts))
+        for option in (scope, other)
     ]
     return _MARGIN * errors[0] < errors[1]
 
@@ -239,10 +147,11 @@ def _held_errors(
     holdouts: Sequence[Holdout],
     searches: Sequence[dict[Shape, Learned]],
 ) -> list[float]:
+    """Return each holdout's weighted squared error, from its search's richest shape."""
     totals, time = [], scope.time
     for (training, held), found in zip(holdouts, searches, strict=True):
         last = None if time is None else (time, examples.rows.numbers[time, training].max())
-        errors = _errors(scope, [*found.values()][-1], examples.take(held), last)
+        errors = _errors(scope, richest(found), examples.take(held), last)
         totals.append(float(errors**2 @ examples.weights[held]))
     return totals
 
