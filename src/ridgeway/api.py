@@ -86,7 +86,7 @@ class _Models(Mapping[str, Model]):
         return name == "final" or name in self._known
 
     def __len__(self) -> int:
-        return len(list(self))
+        return len({*self._known, "final"})
 
     def __repr__(self) -> str:
         return f"<models: {', '.join(self)}>"

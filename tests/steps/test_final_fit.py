@@ -84,3 +84,11 @@ def test_an_edit_to_the_frame_after_the_fit_does_not_reach_it():
     frame.loc[:, "y"] = 0.0
     frame.iloc[:100, 0] = 3.0
     assert np.array_equal(result.models["final"].coef, expected)
+
+
+def test_the_models_can_be_listed_and_counted():
+    x = np.arange(60.0) % 17
+    models = fit(np.column_stack([x, x + np.sin(np.arange(60))]), 1).models
+    names = ["linear", "ridge", "lasso", "elastic_net", "best", "final"]
+    assert (list(models), len(models)) == (names, 6)
+    assert (list(dict(models)), len(models)) == (names, 6)
