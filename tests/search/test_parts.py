@@ -31,7 +31,7 @@ def test_a_slopes_prior_is_carried_over_in_the_columns_own_units():
     for run in runs:
         fit_scaler(run)
     old, new = (run.preprocessor.design(EffectTerms()) for run in runs)
-    carried = carried_deviations(np.ones(old.size), old, new)
+    carried = carried_deviations(np.ones(old.size), old, new, np.empty(0, dtype=bool))
     # The same slope moves the target three times as far over a column three times as wide.
     assert carried == pytest.approx([3 if name == "a" else 1 for name in new.names()])
 

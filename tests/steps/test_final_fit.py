@@ -92,3 +92,21 @@ def test_the_models_can_be_listed_and_counted():
     names = ["linear", "ridge", "lasso", "elastic_net", "best", "final"]
     assert (list(models), len(models)) == (names, 6)
     assert (list(dict(models)), len(models)) == (names, 6)
+
+
+@pytest.mark.parametrize("increasing", [[], ["b"]])
+def test_an_interaction_does_without_a_level_whose_rows_all_turn_out_wild(increasing, tmp_path):
+    def truth(frame):
+        return np.where(frame.kind == "p", 3, 1) * frame.b
+
+    train, test = table(truth, 1500), table(truth, 300, seed=1)
+    # Four such cells are too many to be wild for the scored models, but not for the final one.
+    train.loc[:3, "kind"], train.loc[:3, "c"] = "a rare one", np.linspace(1e4, 1.1e4, 4)
+    effects = {"interactions": [["b", "kind"]], "increasing": increasing}
+    result = fit(parted(train, test), "y", split=BY_PART, effects=effects, **RIDGE_ONLY)
+    best, final = result.models["best"], result.models["final"]
+    assert "kind=a rare one" in set(best.terms) - set(final.terms)
+    (before,), (after,) = (own.effect_terms.interactions for own in (best, final))
+    assert (len(before.axes[1].levels), len(after.axes[1].levels)) == (3, 2)
+    save_model(final, tmp_path / "final.json")
+    assert rmse(load_model(tmp_path / "final.json"), table(truth, 1000, seed=2)) < 1.1

@@ -31,7 +31,7 @@ def final_fit(run: Run) -> None:
     if final.encoding.columns != best.encoding.columns:
         final = on_columns(final, set(best.encoding.columns), inputs.sample)
     if best.row_intervals and final.target_scale == best.target_scale:
-        intervals = _carried(best.row_intervals, best.encoding, final.encoding)
+        intervals = _carried_intervals(best.row_intervals, best.encoding, final.encoding)
         final = replace(final, row_intervals=intervals)
     run.final = final
 
@@ -84,7 +84,7 @@ def _widths_on(model: Model, best: Model, inputs: Inputs) -> Vector:
     return np.asarray(np.sqrt(np.mean(((high - low) / 2) ** 2, axis=0)))
 
 
-def _carried(intervals: RowIntervals, old: Encoding, new: Encoding) -> RowIntervals:
+def _carried_intervals(intervals: RowIntervals, old: Encoding, new: Encoding) -> RowIntervals:
     """Renumber the levels and gaps that the spread reads. A new level adds nothing to it."""
     levels = []
     for own in intervals.spread.levels:

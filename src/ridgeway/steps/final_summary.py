@@ -1,4 +1,4 @@
-"""Summarising every usable row, test rows too, for the model that is delivered."""
+"""Summarising every usable row, test rows too, for the final model."""
 
 from dataclasses import replace
 
@@ -30,6 +30,7 @@ def final_summary(run: Run) -> None:
 
 
 def _carried(effects: Effects, old: Preprocessor, new: Preprocessor, sample: Sample) -> Effects:
+    """Return the search's scale, terms and prior as they stand on all the rows."""
     suited = scales_for(new.target_range[0])
     scale, baseline = (
         own if own in suited else suited[-1]
@@ -43,15 +44,13 @@ def _carried(effects: Effects, old: Preprocessor, new: Preprocessor, sample: Sam
 
     usable = np.flatnonzero(~sample.is_outlier)
     variables = Variables(new.encoding, sample.rows.take(usable), sample.weights[usable])
-    terms = carried_terms(effects.terms, old.encoding, variables)
+    terms, is_left = carried_terms(effects.terms, old.encoding, variables)
     before, after = old.design(effects.terms), new.design(terms)
     unit = change_of_unit(sample, effects.target_scale, scale)
-    by_shape: dict[Shape, tuple[Prior, ...]] = {
-        shape: (
-            Prior(unit * carried_deviations(prior.deviations, before, after), unit * prior.noise),
-        )
-        for shape, (prior, *_) in effects.priors.by_shape.items()
-    }
+    by_shape: dict[Shape, tuple[Prior, ...]] = {}
+    for shape, (prior, *_) in effects.priors.by_shape.items():
+        deviations = carried_deviations(prior.deviations, before, after, is_left)
+        by_shape[shape] = (Prior(unit * deviations, unit * prior.noise),)
     priors = Priors(by_shape, (0,), steering_of(after, effects))
     return replace(carried, terms=terms, priors=priors)
 
