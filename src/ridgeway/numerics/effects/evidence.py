@@ -65,7 +65,7 @@ def learn_variances(
         system = System(summary.gram(every, scale), np.ones(len(scale)))
         scaled = system.solve((scale * products)[None], 1e-2 * variances.noise**0.5)[0]
         coef = scale * scaled
-        freedom = (1 - system.shift * system.inverse.diagonal()).clip(0, 1)
+        freedom = system.freedom()
         errors = total - 2 * coef @ products + scaled @ system.gram.times(scaled)
         noise = max(errors / max(rows - 1 - freedom.sum(), 0.5), least_noise)
         variances = _updated(variances, coef, freedom, float(noise))

@@ -17,6 +17,10 @@ class System:
         self.shift = np.maximum(shift, self._least)
         self.inverse = gram.inverse(self.shift)
 
+    def freedom(self) -> Vector:
+        """Return each term's share of the ridge fit's degrees of freedom, from 0 to 1."""
+        return (1 - self.shift * self.inverse.diagonal()).clip(0, 1)
+
     def solve(
         self,
         targets: Matrix,

@@ -105,12 +105,7 @@ def degrees_of_freedom(
             return 0.0
         # Any less would be lost in rounding, and dependent terms would then count.
         shift = np.maximum(penalty * kept.factors, _LEAST_PENALTY * kept.gram.diagonal())
-        return freedom_of(System(kept.gram, shift))
+        return float(System(kept.gram, shift).freedom().sum())
 
     relaxed = 0.0 if blend is None else 1 - blend
     return kept.projected + (1 - relaxed) * trace(squared) + (relaxed and relaxed * trace(0.0))
-
-
-def freedom_of(system: System) -> float:
-    """Return the effective degrees of freedom of the ridge fit that a system solves."""
-    return float((1 - system.shift * system.inverse.diagonal()).clip(0, 1).sum())

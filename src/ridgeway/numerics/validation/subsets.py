@@ -8,7 +8,6 @@ import numpy as np
 from ridgeway.numerics.arrays import Indices, Mask, Vector
 from ridgeway.numerics.solvers.active_set import finish
 from ridgeway.numerics.solvers.conjugate_gradients import System
-from ridgeway.numerics.solvers.dispatch import freedom_of
 from ridgeway.numerics.solvers.solvable import Solvable
 
 # Of the likeliest additions, so many are fitted. Fewer are once a fit has more than so many terms.
@@ -71,7 +70,7 @@ class _Search:
             if (own * signs < 0).any():
                 start, close = own * (own * signs >= 0), close * self._squares.mean() ** 0.5
                 own = finish(gram, target, 0.0, system.shift, start, close, signs)
-            coef[terms], freedom = own, freedom_of(system)
+            coef[terms], freedom = own, float(system.freedom().sum())
             errors -= float(own @ (2 * target - gram.times(own)))
         left = max(1 - freedom / max(self._rows, 1), 1e-3)
         score = np.log(max(errors, 1e-12 * self._total, 1e-300) / left**2)

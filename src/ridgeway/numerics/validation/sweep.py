@@ -138,19 +138,12 @@ def sweep(
         stretches.append(score(own, stretches[-1] if stretches else None))
     result = _assembled(folds, candidate, l1_ratio, stretches)
     for _ in range(_WIDENINGS if widen else 0):
-        count = len(alphas) // 3
-        reach = (alphas.max() / alphas.min()) ** (count / (len(alphas) - 1))
-        steps = np.arange(1, count + 1) / count
-        if result.open_end < 0:
-            # An elastic net's grid scales with the target's units, and its squared penalty does
-            # not. For a target such as a price, the useful alphas lie many powers of ten lower.
-            if l1_ratio and candidate.shape == "polynomial":
-                reach = max(reach, result.alphas[0] * (1 - l1_ratio) / _MILD)
-            stretches.append(score(result.alphas[0] / reach**steps, stretches[-1]))
-        elif result.open_end > 0:
-            stretches.insert(0, score(result.alphas[-1] * reach ** steps[::-1], None))
-        else:
+        if not (side := result.open_end):
             break
+        if side < 0:
+            stretches.append(score(_beyond(result, alphas), stretches[-1]))
+        else:
+            stretches.insert(0, score(_beyond(result, alphas), None))
         result = _assembled(folds, candidate, l1_ratio, stretches)
 
     places = [(part, row) for part in stretches for row in range(len(part.alphas))][::-1]
@@ -161,6 +154,20 @@ def sweep(
         return CoefPath(path.used, path.coef[row : row + 1], path.level[row : row + 1])
 
     return result, solution
+
+
+def _beyond(result: Sweep, first_grid: Vector) -> Vector:
+    """Return falling alphas past the sweep's open end, a third as many as its first grid had."""
+    count = len(first_grid) // 3
+    reach = (first_grid.max() / first_grid.min()) ** (count / (len(first_grid) - 1))
+    steps = np.arange(1, count + 1) / count
+    if result.open_end > 0:
+        return np.asarray(result.alphas[-1] * reach ** steps[::-1])
+    # An elastic net's grid scales with the target's units, and its squared penalty does not.
+    # For a target such as a price, the useful alphas lie many powers of ten lower.
+    if result.l1_ratio and result.shape == "polynomial":
+        reach = max(reach, result.alphas[0] * (1 - result.l1_ratio) / _MILD)
+    return np.asarray(result.alphas[0] / reach**steps)
 
 
 def _has_turned(folds: AnyFolds, candidate: Candidate, stretches: Sequence[_Stretch]) -> bool:
