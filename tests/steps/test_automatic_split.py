@@ -81,6 +81,25 @@ def test_a_forecast_for_known_stores_has_each_ones_own_level(spell):
     assert split_of(frame, data={"features": ["day"]}).row_counts.features == ("day",)
 
 
+@pytest.mark.parametrize(
+    ("first_fit", "sizes"),
+    [(0.5, [210] + [42] * 5), (0.75, [315] + [21] * 5), (None, [70] * 6), (0.999, [415] + [1] * 5)],
+)
+def test_the_first_forward_fit_gets_its_share_and_leaves_no_fold_empty(first_fit, sizes):
+    frame = dated(pd.DataFrame({"y": np.sin(np.arange(600))}), np.arange(600))
+    split = split_of(frame, split={"first_fit": first_fit})
+    assert split.folds[0, :420].tolist() == np.repeat(range(6), sizes).tolist()
+
+
+def test_a_yearly_wave_is_judged_by_fits_that_have_seen_a_year():
+    weeks = np.arange(180)
+    truth = 200 + weeks / 2 + 30 * np.sin(2 * np.pi * weeks / 52.18 + 1)
+    frame = dated(pd.DataFrame({"y": np.random.default_rng(0).normal(truth, 5)}), weeks * 7)
+    result = fit(frame[:160], "y")
+    assert result.metrics["best"]["validation"]["rmse"] < 10
+    assert np.mean((result.models["final"].predict(frame[160:]) - truth[160:]) ** 2) < 7**2
+
+
 def test_a_named_method_is_kept_and_told_of_a_repeating_id():
     counts = split_of(patients(), split={"method": "shuffle"}).row_counts
     assert counts.method == "shuffle"

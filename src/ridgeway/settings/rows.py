@@ -40,3 +40,7 @@ class SplitSettings:
         Meta(description=f"auto, or a list of 1 to {limits.FOLD_SEEDS} whole numbers, 0 or more"),
     ] = "auto"
     validation_size: Share = 0.3
+    first_fit: Annotated[
+        Annotated[float, Meta(gt=0, lt=1)] | None,
+        Meta(description="a number between 0 and 1, or null"),
+    ] = 0.5

@@ -103,7 +103,11 @@ def _is_in_folds(roles: Indices) -> Mask:
 
 def _folds(keys: RowKeys, roles: Indices, parts: int, settings: SplitSettings) -> Indices:
     is_fitted = roles == RowRole.TRAIN
-    folds = keys.even_parts(is_fitted, parts)
+    if settings.method == "time" and settings.first_fit is not None:
+        # A fit to a short past may not have seen every season, and its errors would pick the model.
+        folds = keys.parts_after(is_fitted, settings.first_fit, parts - 1)
+    else:
+        folds = keys.even_parts(is_fitted, parts)
     if (made := int(folds.max(where=is_fitted, initial=0)) + 1) < parts:
         is_grouped = settings.column and settings.method != "column"
         noun = f"distinct {quoted(settings.column)} value" if is_grouped else "row"

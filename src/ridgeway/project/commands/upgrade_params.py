@@ -22,6 +22,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
         "folds": 5,
         "fold_seeds": "auto",
         "validation_size": 0.3,
+        "first_fit": None,
     },
     "transform": {"degrees": "auto", "clip": 0.005, "target": "identity"},
 }

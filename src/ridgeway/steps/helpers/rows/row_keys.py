@@ -80,6 +80,12 @@ class RowKeys:
         """Return each row's part, of at most `count` that share the rows `among` about evenly."""
         return self.each(partial(part_of, points=even_cut_points(self._sample(among), count)))
 
+    def parts_after(self, among: Mask, share: float, count: int) -> Indices:
+        """Return 0 for the lowest `share` of the rows `among`, then up to `count` even parts."""
+        keys = self._sample(among)
+        positions = np.linspace(share * len(keys), len(keys), count, endpoint=False)
+        return self.each(partial(part_of, points=cut_points(keys, positions.astype(np.int64))))
+
     def _sample(self, among: Mask) -> Keys:
         share = MOST_HELD / max(1, int(np.count_nonzero(among)))
         found = []
