@@ -1,4 +1,5 @@
 PYTHON ?= python3
+BENCH ?= speed
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export DVC_NO_ANALYTICS := 1
 INSTALL := .venv/bin/uv pip install --quiet --python .venv/bin/python --compile-bytecode
@@ -24,8 +25,9 @@ check: .venv/.installed
 
 # A forced BLAS kernel would slow both sides.
 bench: .venv/.installed
+	$(INSTALL) -r requirements-dev.txt -e ".[bench]"
 	@.venv/bin/python -m compileall -q src stages
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE .venv/bin/python -m benchmarks.speed $(CASES)
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE .venv/bin/python -m benchmarks.$(BENCH) $(CASES)
 
 # Pin the newest versions that pyproject.toml allows.
 COMPILE := .venv/bin/uv pip compile --quiet --universal --python-version 3.11 \

@@ -51,13 +51,12 @@ def measure(folder: Path, rows: int) -> dict[str, str]:
     timed(["git", "-c", "user.name=-", "-c", "user.email=-@-", "commit", "-m", "A run"], folder)
     run("`report` alone", "python -m stages.report")
     run("`predict` to CSV", "ridgeway predict t.csv -o out.csv")
+    run("`score`", "ridgeway score t.csv")
     run("`export --to spreadsheet`", "ridgeway export --to spreadsheet")
-    set_params(folder, split={"fold_seeds": [0, 1, 2]})
-    run("Rerun with three fold seeds", "dvc repro")
+    set_params(folder, ridge={"alphas": [0.5, 1, 2]})
+    run("Rerun after an edit to `ridge.alphas`", "dvc repro")
     run("`compare`", "ridgeway compare")
-    set_params(folder, split={"fold_seeds": [0]}, data={"max_levels": 300})
-    run("Rerun with all 456 levels", "dvc repro")
-    set_params(folder, split={"method": "time", "column": "day"}, data={"max_levels": 100})
+    set_params(folder, split={"method": "time", "column": "day"})
     run("Rerun with a time split", "dvc repro")
     for work, path in {
         "CSV": "t.csv",

@@ -15,8 +15,7 @@ import duckdb
 import pandas as pd
 
 from benchmarks.breadth import sales
-from benchmarks.speed import heading, row
-from benchmarks.timing import timed
+from benchmarks.timing import heading, row, timed
 from ridgeway.api import fit, save_model
 
 ROWS, REPEATS = 1_000_000, 5
