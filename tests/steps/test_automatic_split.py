@@ -100,6 +100,25 @@ def test_a_yearly_wave_is_judged_by_fits_that_have_seen_a_year():
     assert np.mean((result.models["final"].predict(frame[160:]) - truth[160:]) ** 2) < 7**2
 
 
+def test_copies_of_a_row_stay_together_so_noise_is_not_learned():
+    once = pd.DataFrame(np.random.default_rng(0).normal(size=(150, 4)), columns=[*"abcy"])
+    once = once.assign(kind=["p", "q", None] * 50, a=once.a.where(once.a < 1))
+    result = fit(pd.concat([once] * 4, ignore_index=True), "y")
+    roles = result.roles.reshape(4, 150)
+    assert (roles == roles[0]).all() and (roles[0] == "test").sum() == 45
+    assert result.metrics["best"]["test"]["r2"] < 0.05
+    assert "has no copy of" in repr(result)
+    assert "duplicate_rows" not in {own.kind for own in result.findings}
+
+
+@pytest.mark.parametrize("noise", [0, 1])
+def test_rows_that_are_alike_by_design_are_not_copies(noise):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.integers(0, 8, (600, 2)), columns=["a", "b"])
+    frame["y"] = 10 * frame.a + frame.b + noise * random.integers(0, 3, 600)
+    assert chosen(frame) == ("stable", None)
+
+
 def test_a_named_method_is_kept_and_told_of_a_repeating_id():
     counts = split_of(patients(), split={"method": "shuffle"}).row_counts
     assert counts.method == "shuffle"

@@ -35,7 +35,7 @@ def test_a_sound_table_has_no_findings():
         (FRAME.assign(k=["a", "b"] * 100, y=[1, 5] * 100), "leak", ["'k' alone"]),
         (FRAME.assign(z=np.exp(2 * FRAME.y) * (1 + FRAME.x1 / 50)), "leak", ["'z' alone"]),
         (FRAME.assign(band=pd.qcut(FRAME.y, 15).astype(str)), "leak", ["'band' alone"]),
-        (FRAME.iloc[[*range(150), *range(50)]], "duplicate_rows", ["repeats"]),
+        (FRAME.iloc[[*range(185), *range(15)]], "duplicate_rows", ["repeats"]),
         (FRAME.assign(k=["AA", "Aa"] * 100), "similar_levels", ["'AA', 'Aa'"]),
         (FRAME[:40], "few_test_rows", ["12 test rows"]),
     ],

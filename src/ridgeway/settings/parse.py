@@ -158,6 +158,8 @@ def _split_mistakes(split: SplitSettings) -> Iterator[str]:
         yield f"split.column is not set, but method {split.method} needs it."
     if split.method == "shuffle" and split.column is not None:
         yield "split.column is set, but method shuffle cannot keep groups. Use method stable."
+    if split.method == "content" and split.column is not None:
+        yield "split.column is set, but method content ignores it. Use method stable."
     if split.method == "column" and split.test_value is None:
         yield "split.test_value is not set, but method column needs the value that marks test rows."
     if split.method != "column" and split.test_value is not None:

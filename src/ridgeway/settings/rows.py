@@ -24,8 +24,8 @@ class SplitSettings:
     """How the test rows are held back, and how the rest are cut into folds."""
 
     method: Annotated[
-        Literal["auto", "stable", "shuffle", "time", "column"],
-        Meta(description="auto, stable, shuffle, time or column"),
+        Literal["auto", "stable", "content", "shuffle", "time", "column"],
+        Meta(description="auto, stable, content, shuffle, time or column"),
     ] = "auto"
     column: Column = None
     test_value: Annotated[str | None, Meta(description="one cell value, or null")] = None

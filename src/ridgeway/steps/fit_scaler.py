@@ -30,7 +30,8 @@ from ridgeway.table.schema import Schema
 def fit_scaler(run: Run) -> None:
     """Set `run.preprocessor`, `run.sample` and `run.data_findings`."""
     run.preprocessor, run.sample = learn_preprocessor(run.table, run.split, run.settings.transform)
-    run.data_findings = check_data(run.preprocessor, run.sample)
+    keeps_copies_together = run.split.row_counts.method == "content"
+    run.data_findings = check_data(run.preprocessor, run.sample, keeps_copies_together)
 
 
 def learn_preprocessor(

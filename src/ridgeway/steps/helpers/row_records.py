@@ -11,7 +11,7 @@ from ridgeway.steps.helpers.findings import Finding
 
 NO_FOLD = -1
 
-Method: TypeAlias = Literal["stable", "shuffle", "time", "column"]
+Method: TypeAlias = Literal["stable", "content", "shuffle", "time", "column"]
 
 
 class RowRole(IntEnum):

@@ -22,14 +22,17 @@ _LEAK_INPUTS = 100
 _LEAST_PAIRS = 30
 
 
-def check_data(preprocessor: Preprocessor, sample: Sample) -> tuple[Finding, ...]:
+def check_data(
+    preprocessor: Preprocessor, sample: Sample, keeps_copies_together: bool
+) -> tuple[Finding, ...]:
     """Return the findings about the sample's training rows, before anything is fitted."""
     positions = np.flatnonzero(sample.is_training)
     rows, target = sample.rows.take(positions), sample.target[positions]
     findings = [*_idle_columns(preprocessor), *_levels(preprocessor)]
     if len(rows) > 3:
         values = preprocessor.encoding.prepared(rows, 1)
-        findings += _repeated_rows(values, rows.codes, target, sample.row_numbers[positions])
+        if not keeps_copies_together:
+            findings += _repeated_rows(values, rows.codes, target, sample.row_numbers[positions])
         values -= values.mean(axis=1, keepdims=True)
         inverse = reciprocal(norms(values)) * (preprocessor.deviation > 0)
         values *= inverse[:, None]
@@ -93,7 +96,7 @@ def _repeated_rows(
     text = (
         f"Of {counted(len(target), 'training row')} checked, {len(repeats):,} repeat an earlier "
         f"one (row {', '.join(examples)}). If they are copies, the scores are too kind: remove "
-        "them, or group them with split.column."
+        "them, or set split.method to content."
     )
     return [Finding("duplicate_rows", text)]
 

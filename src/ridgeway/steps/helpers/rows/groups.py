@@ -1,5 +1,6 @@
 """The groups of rows that share a column's value, over the whole table and in bounded memory."""
 
+from collections.abc import Iterable
 from functools import partial, reduce
 
 import numpy as np
@@ -56,6 +57,16 @@ def groups_of(table: Table, name: str, beside: str | Indices | None = None) -> G
         names = [name, beside] if beside else [name]
         parts = table.map(partial(_beside_column, name, beside), names, label="Counting groups")
     return reduce(_joined, parts)
+
+
+def groups_of_keys(parts: Iterable[Keys]) -> Groups:
+    """Return the groups of rows with equal hashes, given a partition at a time."""
+
+    def of_part(hashes: Keys) -> Groups:
+        zeros = np.zeros(len(hashes))
+        return _merged(hashes, np.ones(len(hashes), dtype=np.int64), zeros, zeros, len(hashes))
+
+    return reduce(_joined, map(of_part, parts))
 
 
 def _beside_column(name: str, beside: str | None, batch: pa.RecordBatch) -> Groups:

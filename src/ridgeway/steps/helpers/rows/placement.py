@@ -101,10 +101,14 @@ def place_rows(table: Table, given: SplitSettings, dropped: Indices | None = Non
     roles = _usable_rows(table, split, column)
     if column and split.method == "time":
         column = replace(column, name=table.schema.ordering_column(column.name))
-    keys = ranks = RowKeys.of(table, None if split.method == "column" else column)
+    if split.method == "content":
+        keys = ranks = RowKeys.of_content(table)
+    else:
+        keys = ranks = RowKeys.of(table, None if split.method == "column" else column)
     if split.method != "column" and split.test_size:
-        among = (roles == RowRole.TRAIN) | (split.method == "stable")
-        if split.method == "stable":
+        is_hashed = split.method in ("stable", "content")
+        among = (roles == RowRole.TRAIN) | is_hashed
+        if is_hashed:
             ranks = keys.hashed(split.seed, Purpose.TEST)
         elif dropped is not None:
             among[dropped] = False

@@ -11,6 +11,7 @@ from ridgeway.numerics.validation.folds import Scheme
 from ridgeway.runtime.errors import counted, listed, quoted
 from ridgeway.steps.helpers.findings import Finding
 from ridgeway.steps.helpers.row_records import Outliers, RowCounts
+from ridgeway.steps.helpers.rows.copies import content_groups
 from ridgeway.steps.helpers.rows.groups import groups_of
 from ridgeway.steps.helpers.rows.odd_cells import shown
 from ridgeway.steps.helpers.rows.placement import (
@@ -43,6 +44,9 @@ def count_rows(
     groups = None
     if name and settings.method == "stable":
         own = placed.choice.groups or groups_of(table, name)
+        groups = own.count if own.repeats else None
+    elif settings.method == "content":
+        own = content_groups(table)
         groups = own.count if own.repeats else None
     return RowCounts(
         rows=rows,

@@ -19,6 +19,7 @@ from ridgeway.numerics.keys import (
     scramble,
     thinned,
 )
+from ridgeway.steps.helpers.rows.copies import content_keys
 from ridgeway.table.arrow import labels, numbers, to_mask, to_numpy
 from ridgeway.table.partitions import Table
 from ridgeway.table.schema import Column
@@ -46,6 +47,13 @@ class RowKeys:
             return cls(rows, partial(_row_numbers, rows))
         work = partial(_column_keys, column)
         keys = partial(table.map, work, [column.name], range(rows), label="Placing rows")
+        return cls(rows, list(keys()).__iter__ if rows <= MOST_HELD else keys)
+
+    @classmethod
+    def of_content(cls, table: Table) -> Self:
+        """Return keys that are equal for rows with the same features."""
+        rows, names = table.schema.rows, table.schema.roles.features
+        keys = partial(table.map, partial(content_keys, names), names, label="Placing rows")
         return cls(rows, list(keys()).__iter__ if rows <= MOST_HELD else keys)
 
     @classmethod

@@ -7,6 +7,7 @@ import numpy as np
 from ridgeway.runtime.errors import quoted
 from ridgeway.runtime.records import record
 from ridgeway.settings.rows import SplitSettings
+from ridgeway.steps.helpers.rows.copies import has_copies
 from ridgeway.steps.helpers.rows.date_order import first_rows, ordering_date, usable_dates
 from ridgeway.steps.helpers.rows.groups import Groups, groups_of
 from ridgeway.table.arrow import numbers
@@ -26,9 +27,9 @@ class SplitChoice:
 
 
 def choose_split(table: Table, given: SplitSettings) -> SplitChoice:
-    """Return the first split that fits: by a repeating ID, by time, by a unique ID, or by row.
+    """Return the first split that fits: by a repeating ID, time, a unique ID, content or row.
 
-    It looks at IDs and dates alone, never at the target.
+    It looks at IDs and dates, and at the target only to tell whether rows are copies.
     """
     if given.method != "auto":
         return SplitChoice(given)
@@ -63,7 +64,7 @@ def choose_split(table: Table, given: SplitSettings) -> SplitChoice:
         if name not in roles.features and not own.repeats and own.present > table.schema.rows / 2
     ]
     if not keys:
-        return SplitChoice(stable)
+        return SplitChoice(replace(given, method="content") if has_copies(table) else stable)
     key = min(keys, key=lambda name: _counts_rows(table, name))
     return SplitChoice(replace(stable, column=key), ids[key])
 
@@ -108,6 +109,11 @@ def question_of(split: SplitSettings, is_grouped: bool) -> str:
         return (
             f"The test asks how well the model does on later rows, by {column}; to ask about "
             f"other rows of the same period, {mixed}."
+        )
+    if split.method == "content":
+        return (
+            "The test asks how well the model does on rows that it has no copy of, so rows with "
+            "the same features stay together; to let them part, set split.method to stable."
         )
     if is_grouped:
         return (
