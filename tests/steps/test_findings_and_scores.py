@@ -99,6 +99,15 @@ def test_a_test_target_that_has_no_log_is_a_finding():
     assert "a test row has 0," in findings(quick_fit(frame, **sections))["test_target_off_scale"]
 
 
+def test_a_validation_error_that_counts_outliers_says_so():
+    frame, roles = FRAME.copy(), quick_fit(FRAME).roles
+    frame.loc[np.flatnonzero(roles == "train")[0], "y"] = 1e4
+    assert "outlier" in quick_fit(frame, outliers={"z": "auto"}).roles
+    frame.loc[roles == "test", "y"] += 1e4
+    text = findings(quick_fit(frame, outliers={"z": "auto"}))["test_worse_than_validation"]
+    assert "(counting the outlier rows)" in text
+
+
 def test_a_greedy_outlier_rule_is_a_finding():
     assert "'x0'" in findings(quick_fit(FRAME, outliers={"z": 1.5}))["many_outliers"]
 

@@ -91,11 +91,14 @@ def _failed_test(
     chance = np.hypot(scores["rmse"] - scores.get("rmse_low", 0), 2 * chosen.score.se)
     is_clear = scores["rmse"] - expected > chance + 1e-8 * test.errors.target_size
     if is_clear and scores["rmse"] > _MUCH_WORSE * expected:
+        # The validation score leaves outlier rows out, but the test score cannot.
+        caveat = " (counting the outlier rows)" * bool(expected > 1.05 * chosen.score.rmse)
         yield Finding(
             "test_worse_than_validation",
             f"The model does much worse on the test rows than in validation: RMSE "
-            f"{number(scores['rmse'], 3)} against {number(expected, 3)}. Expect the larger "
-            "error, and look for what changed: a later period, another source, or wrong cells.",
+            f"{number(scores['rmse'], 3)} against {number(expected, 3)}{caveat}. Expect the "
+            "larger error, and look for what changed: a later period, another source, or wrong "
+            "cells.",
         )
 
 
