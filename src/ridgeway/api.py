@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -72,7 +73,7 @@ class _Models(Mapping[str, Model]):
         self._run.ridge_tests, self._run.lasso_tests = run.ridge_tests, run.lasso_tests
 
     def __getitem__(self, name: str) -> Model:
-        if name == "final" and (run := self._run):
+        if name == "final" and (run := copy(self._run)):
             with working("Fitting the final model"):
                 final_summary(run)
                 final_fit(run)

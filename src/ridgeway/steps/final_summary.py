@@ -19,6 +19,7 @@ from ridgeway.steps.transform import summarise_folds
 def final_summary(run: Run) -> None:
     """Set `run.final_inputs`. It depends on no alpha, so an edit to one leaves it be."""
     split = split_for_final_fit(run.table, run.split, run.settings.outliers)
+    del run.split  # Both splits together would be 5 bytes a row.
     # The scale is settled already, and falls back if these rows do not suit it.
     settings = replace(run.settings.transform, target="auto")
     preprocessor, sample = learn_preprocessor(
