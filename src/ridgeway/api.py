@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,6 +19,7 @@ from ridgeway.report.page import render_page, render_summary
 from ridgeway.report.subject import Subject
 from ridgeway.runtime.errors import UserError
 from ridgeway.runtime.files import write_bytes
+from ridgeway.runtime.parallel import blas_threads
 from ridgeway.runtime.progress import working
 from ridgeway.settings.parse import as_text, parse_settings
 from ridgeway.settings.sections import Settings
@@ -192,7 +194,9 @@ def _run_steps(table: TableLike, settings: Settings) -> tuple[Run, Sequence[str]
     run = Run(settings)
     run.table, remarks = ingest_into_memory(table, settings)
     for step in _STEPS:
-        step(run)
+        # One search has a use for BLAS's threads. The other steps share work among our own.
+        with nullcontext() if step is find_effects else blas_threads(1):
+            step(run)
     return run, remarks
 
 

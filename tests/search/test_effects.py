@@ -1,5 +1,6 @@
 """The default model: what it finds, what it leaves alone, and that it is the fit that it claims."""
 
+import gc
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 import pytest
 
 from ridgeway.api import UserError, fit
+from ridgeway.numerics.summaries.cross_products import CrossProducts
 from ridgeway.runtime.records import to_json
 from tests.support import assert_same_metrics, findings, mixed_table, optimality_gap, scored
 
@@ -266,3 +268,18 @@ def test_a_wide_table_is_fitted_whether_few_columns_matter_or_many(active, most)
     frame = pd.DataFrame(x).add_prefix("x")
     frame["y"] = x[:, :active].sum(axis=1) * 3 / active**0.5 + random.normal(size=len(x))
     assert rmse(fit(frame[:200], "y").models["best"], frame[200:]) < most
+
+
+def test_a_fit_frees_its_summaries_without_waiting_for_the_garbage_collector():
+    def alive():
+        return sum(type(own) is CrossProducts for own in gc.get_objects())
+
+    gc.collect()
+    gc.disable()
+    try:
+        before = alive()
+        result = fit(table(bent), "y")
+        after = alive()
+    finally:
+        gc.enable()
+    assert result.models["best"].shape == "interactions" and after == before

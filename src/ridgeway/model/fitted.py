@@ -205,7 +205,7 @@ class Model(ModelRecord):
         if not 0 < level <= self.highest_level:
             raise UserError(
                 f"This model's held-out rows support levels above 0 and up to "
-                f"{self.highest_level:g}, not {level:g}.\nAsk for a level within that range."
+                f"{self.highest_level:g}, not {level:g}.\nSet --level or `level` in that range."
             )
         return float(self.interval_widths[place_of(level)])
 

@@ -4,6 +4,7 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import AbstractContextManager
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -38,10 +39,18 @@ def thread_map(work: Callable[[T], R], items: Iterable[T], label: str) -> Iterat
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    # BLAS must not compete with our own threads for the cores.
-    with _blas(len(sys.modules)).limit(limits=1), ThreadPoolExecutor(THREADS) as pool:
+    with blas_threads(1), ThreadPoolExecutor(THREADS) as pool:
         results = in_order(lambda item: pool.submit(work, item), chain(first, rest), THREADS)
         yield from with_progress(results, label, total)
+
+
+def blas_threads(count: int) -> AbstractContextManager[object]:
+    """Set how many threads BLAS may use, so that it does not compete with ours for the cores.
+
+    Its threads also spin for a while after each call, and so slow whatever follows.
+    """
+    limit: AbstractContextManager[object] = _blas(len(sys.modules)).limit(limits=count)
+    return limit
 
 
 @lru_cache(maxsize=1)

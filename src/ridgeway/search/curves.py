@@ -11,7 +11,7 @@ from ridgeway.search.working_fit import WorkingFit
 
 _MOST_CURVES, MOST_CURVE_TERMS = 100, 900
 # Of the most influential curves, a few get finer knots if those add this much log evidence.
-_TRIED, _MOST_FINER, _LEAST_GAIN = 10, 3, 4.0
+_TRIED, _MOST_FINER, _LEAST_GAIN = 10, 2, 4.0
 
 
 def pick_curves(scope: Scope, fit: WorkingFit, most_terms: int = 48) -> list[Effect]:

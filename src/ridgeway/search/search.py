@@ -18,6 +18,7 @@ from ridgeway.search.working_fit import WorkingFit
 _FACTORISATIONS = 4
 # A term is dropped if its expected part of the target is under this share of its error's variance.
 _LEAST_SIGNAL = 0.1
+_MOST_EFFECT_TERMS, _TERMS_FOR_THREE_ROUNDS = 1_400, 750
 _MOST_IN_PRODUCTS, _MOST_INTERACTION_TERMS, _LEAST_LISTED_TERMS = 20, 1_200, 16
 # The log evidence that an idle effect gains, since its variance is fitted and it may be picked.
 _BY_CHANCE = {"curve": 0.3, "products": 1.0, "pair": 2.0, "triple": 2.0}
@@ -42,6 +43,14 @@ def search(scope: Scope, rows: Rows, target: Vector, weights: Vector) -> dict[Sh
         _grow(fit, finer_curves(fit), _FACTORISATIONS // 2, 0)
         found["curves"] = _learned(fit, target, weights)
     curve_count, budget = len(fit.effects), _interaction_budget(scope, len(rows))
+    # The cost grows as the cube of all the terms, so many curves leave less room.
+    budget = min(
+        budget,
+        max(
+            _MOST_EFFECT_TERMS - sum(own.terms.size for own in fit.effects),
+            _MOST_INTERACTION_TERMS // 2,
+        ),
+    )
     if scope.interactions is None:
         _find_interactions(scope, fit, budget)
     elif scope.interactions:
@@ -109,7 +118,7 @@ def _find_interactions(scope: Scope, fit: WorkingFit, budget: int) -> None:
     plain = [variable for variable in plain if variable not in variables.signs]
     added = [weak_products(variables, sorted(plain[:_MOST_IN_PRODUCTS]))] if len(plain) > 1 else []
     screen = Screen(fit, ranked)
-    rounds = 2 if budget < _MOST_INTERACTION_TERMS else 3
+    rounds = 2 if budget < _TERMS_FOR_THREE_ROUNDS else 3
     for _ in range(rounds):
         added += screen.pick(budget // rounds)
         if not added:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ridgeway.numerics.arrays import Indices, Matrix, Vector, norms
 
-_STRIP = 64
+_STRIP = 48
 
 
 class Inverse(Protocol):
@@ -73,62 +73,92 @@ class DenseGram:
         return DenseGram(matrix)
 
     def inverse(self, shift: Vector) -> "DenseInverse":
-        return DenseInverse(self.shifted(shift))
+        return DenseInverse(self.matrix, shift)
 
     def solve(self, shift: Vector, target: Vector) -> Vector:
         """Return the solution of (G + diag(shift)) w = target."""
-        if len(target) <= 3 * _STRIP:
+        if len(target) <= 4 * _STRIP:
             with suppress(np.linalg.LinAlgError):
-                return np.asarray(np.linalg.solve(self.shifted(shift), target), dtype=np.float64)
+                return np.asarray(
+                    np.linalg.solve(self.matrix + np.diag(shift), target), dtype=np.float64
+                )
         return self.inverse(shift).times(target)
-
-    def shifted(self, shift: Vector) -> Matrix:
-        """Return G + diag(shift)."""
-        matrix = self.matrix.copy()
-        matrix.flat[:: len(matrix) + 1] += shift
-        return matrix
 
 
 class DenseInverse:
     """The inverse of a positive definite matrix, through its Cholesky factor L.
 
-    NumPy has no triangular solve, and SciPy's holds the interpreter, so this goes by strips.
+    It works by strips of columns. That is twice as quick as NumPy's factorisation, NumPy has no
+    triangular solve, and SciPy's routines would keep other threads waiting.
     """
 
     is_exact = True
 
-    def __init__(self, matrix: Matrix) -> None:
-        self._lower = _cholesky(matrix)
-        self._strips = [slice(at, at + _STRIP) for at in range(0, len(matrix), _STRIP)]
-        self._corners = [np.linalg.inv(self._lower[own, own].T).T for own in self._strips]
+    def __init__(self, matrix: Matrix, shift: Vector) -> None:
+        """Factorise matrix + diag(shift), adding to its diagonal only if rounding forces it."""
+        for damping in (0.0, 1e-12, 1e-10, 1e-8, 1e-6, 1e-3, 1.0):
+            with suppress(np.linalg.LinAlgError):
+                self._factorise(matrix, shift + damping * np.diag(matrix))
+                break
+        else:
+            raise ArithmeticError("the cross-products have no Cholesky factor")
+        # A solve takes wider strips, since it does little work on each.
+        wide = _strips(len(matrix), 4 * _STRIP)
+        self._steps = [(strip, self._inverted(strip)) for strip in wide]
+
+    def _factorise(self, matrix: Matrix, shift: Vector) -> None:
+        # Only the lower triangle is ever set or read.
+        self._lower = lower = np.empty(matrix.shape)
+        # The inverse of each strip's triangle.
+        self._corners: list[Matrix] = []
+        for strip in _strips(len(matrix), _STRIP):
+            start, end = strip.start, strip.stop
+            left = matrix[start:, strip] - lower[start:, :start] @ lower[strip, :start].T
+            lower[strip, strip] = corner = np.linalg.cholesky(left[:_STRIP] + np.diag(shift[strip]))
+            inverse = np.linalg.inv(corner.T).astype(np.float64, copy=False)
+            below = left[_STRIP:] @ inverse
+            # Multiplying by an inverse loses digits, and one correction wins them back.
+            lower[end:, strip] = below + (left[_STRIP:] - below @ corner.T) @ inverse
+            self._corners.append(inverse.T)
+
+    def _inverted(self, span: slice) -> Matrix:
+        """Return the inverse of the triangle that some whole strips have on L's diagonal."""
+        lower = self._lower[span, span]
+        root = np.zeros(lower.shape)
+        corners = self._corners[span.start // _STRIP :]
+        for strip, corner in zip(_strips(len(root), _STRIP), corners, strict=False):
+            root[strip, strip] = corner
+            rows = -corner @ lower[strip, : strip.start]
+            for columns in _strips(strip.start, 4 * _STRIP):
+                known = slice(columns.start, strip.start)
+                root[strip, columns] = rows[:, known] @ root[known, columns]
+        return root
 
     def whitened(self, vectors: Matrix) -> Matrix:
         """Return the inverse of L times each row of `vectors`."""
         solved = np.empty(vectors.shape)
-        for own, corner in zip(self._strips, self._corners, strict=True):
-            earlier = solved[..., : own.start] @ self._lower[own, : own.start].T
-            solved[..., own] = (vectors[..., own] - earlier) @ corner.T
+        for strip, corner in self._steps:
+            earlier = solved[..., : strip.start] @ self._lower[strip, : strip.start].T
+            solved[..., strip] = (vectors[..., strip] - earlier) @ corner.T
         return solved
 
     def times(self, vectors: Matrix) -> Matrix:
         solved = self.whitened(vectors)
-        for own, corner in zip(self._strips[::-1], self._corners[::-1], strict=True):
-            solved[..., own] = solved[..., own] @ corner
-            solved[..., : own.start] -= solved[..., own] @ self._lower[own, : own.start]
+        for strip, corner in reversed(self._steps):
+            solved[..., strip] = solved[..., strip] @ corner
+            solved[..., : strip.start] -= solved[..., strip] @ self._lower[strip, : strip.start]
         return solved
 
     def diagonal(self) -> Vector:
-        root = np.zeros(self._lower.shape)
-        for own, corner in zip(self._strips, self._corners, strict=True):
-            root[own, own] = corner
-            strip = -corner @ self._lower[own, : own.start]
-            for start in range(0, own.start, 4 * _STRIP):
-                columns = slice(start, min(start + 4 * _STRIP, own.start))
-                root[own, columns] = strip[:, start:] @ root[start : own.start, columns]
+        root = self._steps[0][1] if len(self._steps) == 1 else self._inverted(slice(0, None))
         return np.asarray(np.einsum("ij,ij->j", root, root))
 
     def log_volume(self) -> float:
         return 2 * float(np.log(np.diag(self._lower)).sum())
+
+
+def _strips(end: int, width: int) -> list[slice]:
+    return [slice(at, min(at + width, end)) for at in range(0, end, width)]
 
 
 class RowGram:
@@ -181,16 +211,3 @@ class _RowInverse:
 def is_wide(terms: int, rows: int) -> bool:
     """Tell whether it is quicker to work from the rows than from their cross-products."""
     return terms > 1.6 * rows
-
-
-def _cholesky(matrix: Matrix) -> Matrix:
-    """Return the lower factor, adding to the diagonal only if rounding leaves it none."""
-    damping = 1e-14
-    while True:
-        try:
-            # NumPy's factorisation lets other threads run; SciPy's holds the interpreter.
-            return np.asarray(np.linalg.cholesky(matrix.T), dtype=np.float64)
-        except np.linalg.LinAlgError:
-            if (damping := 100 * damping) > 1:
-                raise
-            matrix.flat[:: len(matrix) + 1] *= 1 + damping

@@ -123,7 +123,7 @@ class _LevelInverse:
         self._slopes = side / self._pivots[: self._first, None]
         # The constant takes the place of centring.
         shift = np.append(1e-13 * gram.dense[0, 0], shift[count:])
-        self._schur = DenseInverse(DenseGram(gram.dense - side.T @ self._slopes).shifted(shift))
+        self._schur = DenseInverse(gram.dense - side.T @ self._slopes, shift)
 
     def times(self, vectors: Matrix) -> Matrix:
         levels, others = np.split(vectors, [len(self._pivots)], axis=-1)

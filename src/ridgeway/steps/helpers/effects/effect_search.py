@@ -12,6 +12,7 @@ from ridgeway.numerics.candidate import Shape
 from ridgeway.numerics.priors import Prior, Priors, Steering
 from ridgeway.numerics.target_scale import scales_for, to_scale
 from ridgeway.numerics.validation.folds import Scheme, held_folds
+from ridgeway.runtime.parallel import blas_threads
 from ridgeway.search.choices import (
     allow_for_groups,
     allow_for_width,
@@ -65,7 +66,8 @@ def search_effects(
 
     scale = plain.target_scale
     if preprocessor.target_scale == "auto" and not preprocessor.is_polynomial:
-        scale = choose_scale(scope, examples, scored, scales_for(preprocessor.target_range[0]))
+        with blas_threads(1):
+            scale = choose_scale(scope, examples, scored, scales_for(preprocessor.target_range[0]))
     examples = examples._replace(target=to_scale(examples.target, scale))
     scope = allow_for_width(scope, examples, scored)
     if counts.groups:

@@ -10,7 +10,7 @@ from ridgeway.numerics.solvers.problem import CoefPath
 from ridgeway.numerics.validation.selection import Rule
 from ridgeway.numerics.validation.sweep import Sweep
 from ridgeway.settings.sections import SelectSettings
-from ridgeway.steps.helpers.fitting.choice import choose, freedom_at
+from ridgeway.steps.helpers.fitting.choice import Choice, choose, freedom_at
 from ridgeway.steps.helpers.fitting.refit import refit_model
 from ridgeway.steps.helpers.results import Inputs, Validation
 
@@ -23,16 +23,16 @@ def fit_family(
 ) -> tuple[Model, Validation]:
     """Return the family's chosen model. With each sweep come its solutions, if it kept them."""
 
-    def fitted(rule: Rule) -> tuple[Model, Validation]:
+    def fitted(rule: Rule) -> tuple[Choice, Model, Validation]:
         choice, won, index = choose(
             family, [*sweeps], inputs.effects.fold_seeds, rule, inputs.folds
         )
         near = partial(solution, index=index) if (solution := sweeps[won]) else None
-        model, validation = refit_model(inputs, choice, near, refit=settings.refit)
-        if rule == "one_se":
-            # A sweep's scores are on the fitted scale. Families are compared in the target's units.
-            best, freedom = fitted("best")[1].score, freedom_at(inputs.folds, choice)
-            validation = replace(validation, best_score=best, freedom=freedom)
-        return model, validation
+        return choice, *refit_model(inputs, choice, near, refit=settings.refit)
 
-    return fitted(settings.rule)
+    choice, model, validation = fitted(settings.rule)
+    if settings.rule == "one_se":
+        # A sweep's scores are on the fitted scale. Families are compared in the target's units.
+        best, freedom = fitted("best")[2].score, freedom_at(inputs.folds, choice)
+        validation = replace(validation, best_score=best, freedom=freedom)
+    return model, validation
