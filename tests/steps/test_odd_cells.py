@@ -5,6 +5,7 @@ import pytest
 from ridgeway.runtime.errors import UserError
 from ridgeway.steps.helpers.row_records import RowRole
 from ridgeway.steps.helpers.rows import extremes
+from ridgeway.steps.helpers.rows.extremes import tails_of
 from ridgeway.steps.split import split_for_final_fit
 from tests.support import run_to_split, split_of
 
@@ -130,3 +131,16 @@ def test_the_final_fit_trains_on_all_usable_rows_under_a_rule_from_them_all():
     assert final.row_counts.rows["train"] == ROWS - 3 == (final.roles == RowRole.TRAIN).sum()
     assert final.row_counts.outlier_rule.codes == {"x": (-999,)}
     assert run.row_counts.outlier_rule.codes == {} and run.split.roles[TEST[0]] == RowRole.TEST
+
+
+@pytest.mark.parametrize("digits", [0, 2, 9])
+def test_the_tails_of_a_long_column_are_its_outer_distinct_values(digits):
+    cells = np.random.default_rng(0).standard_t(3, 20_000).round(digits)
+    cells[::7], cells[1::50] = np.nan, -999
+    values, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
+    outer = np.arange(len(values)) if len(values) <= 120 else np.r_[:60, -60:0]
+    tails = tails_of(cells, 60)
+    assert np.array_equal(tails.values, values[outer]) and np.array_equal(
+        tails.counts, counts[outer]
+    )
+    assert tails.cells == counts.sum()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from ridgeway.runtime.records import record
@@ -110,7 +111,7 @@ class Schema:
     # What was guessed about the columns in use. Each sentence names the key that overrides it.
     guesses: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def kinds(self) -> dict[str, Kind]:
         """Each column's type, by name."""
         return {column.name: column.kind for column in self.columns}
