@@ -143,7 +143,8 @@ def _solve(
         objective = _Objective(gram, x @ y, l1, l2, problem.signs[working])
         if len(problem.x) <= _TINY:
             coef = _by_signs(objective, coef + start)
-        elif _is_steered(problem):
+        elif _is_steered(problem) or (len(alphas) == 1 and len(problem.x) <= _FEW_TERMS):
+            # One small fit is left to the finish, which saves importing scikit-learn.
             coef += start
         else:
             # scikit-learn takes n from the length of y, which here is a factor's width.

@@ -12,6 +12,7 @@ from ridgeway.numerics.summaries.gram import Gram
 # Tolerances are in noise deviations, summed over all rows: for a chosen fit, and along a sweep.
 _EXACT, _CLOSE = 1e-9, 1e-2
 # Conjugate gradients magnify rounding up to their tolerance, and machines must agree on scores.
+# This one is for each term.
 _REPEATABLE = 1e-7
 # One factorisation serves the alphas within the square root of this factor from its own.
 _REACH = 1024.0
@@ -43,7 +44,8 @@ def scaled_ridge_path(problem: ScaledProblem, alphas: Vector, *, exact: bool = F
             shifts = np.outer(alphas[own], problem.factors)
             targets = np.tile(problem.target, (len(shifts), 1))
             system = problem.system(float(centre))
-            solved[own] = system.solve(targets, _EXACT if exact else _REPEATABLE, shifts)
+            tolerance = _EXACT if exact else _REPEATABLE * len(problem.target) ** 0.5
+            solved[own] = system.solve(targets, tolerance, shifts)
     for index in range(len(alphas)) if problem.signs.any() else ():
         # The last alpha's solution has nearly the right terms at their limits.
         near = solved[max(index - 1, 0)]
@@ -137,7 +139,7 @@ def _alternate(
         if not system.inverse.is_exact:
             # A rough solve will do, as long as the next one makes up what it left.
             reached = problem.gram.times(smooth) + system.shift * smooth - problem.target
-        smooth, reached = smooth + system.solve(wanted - reached, 0.0, share=0.2), wanted
+        smooth, reached = smooth + system.solve(wanted - reached, 0.0, share=0.9), wanted
         blend += _OVER_RELAXATION * (smooth - sparse)
         if _root_sum_square((smooth - sparse) * units) < _SETTLED / care**2:
             break
