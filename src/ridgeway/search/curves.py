@@ -7,6 +7,7 @@ from ridgeway.numerics.effects.screening import further_gain
 from ridgeway.search.effects import Effect, curve, finer_curve
 from ridgeway.search.monotone import monotone_curve
 from ridgeway.search.scope import Scope
+from ridgeway.search.variables import sums_at_knots
 from ridgeway.search.working_fit import WorkingFit
 
 _MOST_CURVES, MOST_CURVE_TERMS = 100, 900
@@ -48,11 +49,7 @@ def finer_curves(fit: WorkingFit) -> list[Effect]:
         below, share = fit.rows.place(axis.lookup())
         assert share is not None
         # The functions are straight between knots, so sums at the knots stand for the rows.
-        sums = [
-            np.bincount(below, own * (1 - share), axis.size + 1)
-            + np.bincount(below + 1, own * share, axis.size + 1)
-            for own in (residuals, noise)
-        ]
+        sums = [sums_at_knots(below, share, own, axis.size + 1) for own in (residuals, noise)]
         finest = old.terms.axes[0].roughness[old.terms.size - 1]
         if old.variables[0] in fit.variables.signs:
             # Cosines tell whether there is more to find, and ramps then take their place.
@@ -60,7 +57,7 @@ def finer_curves(fit: WorkingFit) -> list[Effect]:
         shapes = np.where(axis.roughness <= finest, 0.0, axis.roughness**-2)[:, None]
         if shapes.any():
             basis, ones = axis.basis().T, np.ones((1, axis.size + 1))
-            found.append((further_gain(basis, ones, shapes, *np.array(sums, float)), new))
+            found.append((further_gain(basis, ones, shapes, *sums), new))
     best = sorted(found, key=lambda pair: -pair[0])[:_MOST_FINER]
     return [effect for gain, effect in best if gain > _LEAST_GAIN]
 

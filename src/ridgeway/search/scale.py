@@ -67,7 +67,7 @@ def _summaries(fit: WorkingFit, holdouts: Sequence[Holdout]) -> dict[int, CrossP
     keys = np.zeros(len(fit.weights), dtype=np.int64)
     for number, holdout in enumerate(holdouts):
         keys[holdout.training] += 1 << number
-    return {key: fit.summary(np.flatnonzero(keys == key)) for key in np.unique(keys).tolist()}
+    return {key: fit.summary_of(np.flatnonzero(keys == key)) for key in np.unique(keys).tolist()}
 
 
 def _ridge_values(

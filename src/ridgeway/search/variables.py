@@ -5,14 +5,21 @@ from dataclasses import replace
 import numpy as np
 
 from ridgeway.model.encoding import Encoding, Rows
-from ridgeway.model.evaluate import Evaluator
+from ridgeway.model.evaluate import Evaluator, place_among
 from ridgeway.model.terms.axis import Axis
-from ridgeway.numerics.arrays import Vector
+from ridgeway.numerics.arrays import Indices, Vector
 
 _MOST_FUNCTIONS, _MOST_LEVELS = 48, 32
 # An interaction's outer knots lie this share of a knot's spacing inside the range, so that no
 # corner of its table rests on a single row.
 _EDGE = 0.1
+
+
+def sums_at_knots(below: Indices, share: Vector, values: Vector, knots: int) -> Vector:
+    """Share each row's value between the knots on either side of it, and sum at each knot."""
+    above = values * share
+    sums = np.bincount(below, values - above, knots) + np.bincount(below + 1, above, knots)
+    return np.asarray(sums, dtype=np.float64)
 
 
 class Variables:
@@ -76,11 +83,8 @@ class Variables:
     def on_knots(self, variable: int, knots: Vector) -> Axis:
         """Return an input's axis on these knots, centred on the rows."""
         axis = Axis(variable, knots, (), 0, False, np.zeros(len(knots) - 1))
-        position = np.interp(self._rows.filled[variable], knots, np.arange(float(len(knots))))
-        below = np.minimum(position.astype(np.intp), len(knots) - 2)
-        above = self._shares * (position - below)
-        at_knots = np.bincount(below, self._shares - above, len(knots))
-        at_knots += np.bincount(below + 1, above, len(knots))
+        below, share = place_among(knots, self._rows.filled[variable])
+        at_knots = sums_at_knots(below, share, self._shares, len(knots))
         return replace(axis, centre=at_knots @ axis.basis())
 
     def on_levels(self, variable: int, levels: tuple[int, ...]) -> Axis:

@@ -9,7 +9,7 @@ from ridgeway.model.evaluate import Evaluator
 from ridgeway.model.summariser import Summariser
 from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector, rounded
 from ridgeway.numerics.effects.evidence import Posterior, Variances, learn_variances
-from ridgeway.numerics.summaries.cross_products import CrossProducts
+from ridgeway.numerics.summaries.cross_products import CrossProducts, cross_products
 from ridgeway.numerics.summaries.gram import is_wide
 from ridgeway.search.effects import Effect
 from ridgeway.search.variables import Variables
@@ -88,19 +88,18 @@ class WorkingFit:
 
     def learn(self, factorisations: int) -> None:
         """Update the variances, and the fit."""
-        self.posterior = learn_variances(self.summary(), self.variances, factorisations)
+        self.posterior = learn_variances(self._summary(), self.variances, factorisations)
         self.variances = self.posterior.variances
 
-    def summary(self, rows: Indices | None = None) -> CrossProducts:
-        """Return the cross-products of all the rows, extending the known ones, or of some."""
+    def summary_of(self, rows: Indices) -> CrossProducts:
+        """Return the cross-products of some of the rows."""
+        block = self._block[: self._size].take(rows, axis=1)
+        levels = self.straight.level_sums(self.rows.rows.take(rows), block, self._roots[rows])
+        return cross_products(block, len(self.targets), levels)
+
+    def _summary(self) -> CrossProducts:
+        """Return the cross-products of all the rows, extending the known ones."""
         block, known = self._block[: self._size], len(self._squares)
-        if rows is not None:
-            block, roots = block.take(rows, axis=1), self._roots[rows]
-            levels = self.straight.level_sums(self.rows.rows.take(rows), block, roots)
-            is_square = bool(levels) or not is_wide(*block.shape)
-            return CrossProducts(
-                len(self.targets), block @ block.T if is_square else block, is_square, levels
-            )
         levels = self.straight.level_sums(self.rows.rows, block, self._roots)
         if not levels and is_wide(*block.shape):
             return CrossProducts(len(self.targets), block, False)

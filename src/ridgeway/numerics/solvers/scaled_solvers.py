@@ -16,10 +16,10 @@ _EXACT, _CLOSE = 1e-9, 1e-2
 _REPEATABLE = 1e-7
 # One factorisation serves the alphas within the square root of this factor from its own.
 _REACH = 1024.0
-# Least squares takes terms as dependent if they leave under this share of their variance.
-_DEPENDENT = 1e-9
 # The same for the lasso and the elastic net, by the ridge alpha that shrinks as much.
 _MILD = 100.0
+# Least squares takes terms as dependent if they leave under this share of their variance.
+_DEPENDENT = 1e-9
 _OVER_RELAXATION = 1.6
 # ADMM ends when its two iterates agree to this root mean square. Scores are then right to 0.1%.
 _SETTLED, _MOST_ROUNDS = 0.03, 40
