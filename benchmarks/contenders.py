@@ -29,14 +29,12 @@ def ridgeway(x, y, fold, degree):
 def ridgeway_lasso(x, y, fold, degree):
     """From the training rows to the chosen alpha, scaling and summaries included."""
     from ridgeway.numerics.candidate import Candidate
-    from ridgeway.numerics.solvers.dispatch import stalls_expected
     from ridgeway.numerics.summaries.summary import Basis, summarise
     from ridgeway.numerics.validation.polynomial_folds import PolynomialFolds
     from ridgeway.steps.lasso import sweep_lasso
 
     variables, basis = np.vstack([x.T, y]), Basis(x.shape[1], degree)
 
-    @stalls_expected()
     def search():
         summaries = [summarise(variables.compress(fold == k, axis=1), basis) for k in range(5)]
         swept, _ = sweep_lasso(

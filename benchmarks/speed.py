@@ -24,7 +24,6 @@ from benchmarks import plain_pipeline
 from benchmarks.data import generate
 from benchmarks.timing import Timing, heading, row, timed, with_spread
 from ridgeway.numerics.candidate import Candidate
-from ridgeway.numerics.solvers.dispatch import stalls_expected
 from ridgeway.numerics.solvers.lasso import lasso_path
 from ridgeway.numerics.summaries.summary import Basis, summarise
 from ridgeway.numerics.validation.polynomial_folds import PolynomialFolds
@@ -123,7 +122,6 @@ def exact(folder: Path) -> None:
             row(f"{rows:,} × {columns:,}", ratio, f"{gap:.4%}")
 
 
-@stalls_expected()
 def gap_to_exact(folds: PolynomialFolds, degree: int, ratio: float) -> float:
     def solve(problem, alphas, _):
         return lasso_path(problem, alphas, ratio, exact=True)

@@ -18,7 +18,6 @@ from ridgeway.numerics.validation.polynomial_folds import PolynomialFolds
 from ridgeway.numerics.validation.sweep import sweep
 from tests.support import optimality_gap, reference_ridge, steered_gap
 
-pytestmark = pytest.mark.filterwarnings("ignore:Objective did not converge")
 TOY = np.array([[-1.0], [-1], [1], [1]])
 
 
@@ -148,6 +147,7 @@ def test_the_error_of_an_exact_fit_is_tiny_and_not_negative():
     assert 0 <= error < 1e-24 * (problem.y @ problem.y)
 
 
+@pytest.mark.filterwarnings("ignore:Objective did not converge")
 def test_lasso_is_optimal_where_coordinate_descent_stalls():
     base = np.random.default_rng(0).uniform(10, 20, 200)
     x = standardised(np.column_stack([base, base**2, base**3]))

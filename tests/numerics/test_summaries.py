@@ -62,7 +62,8 @@ def test_weighted_quantiles_are_those_of_repeated_values():
 def test_copies_are_found_among_thousands():
     matrix = RANDOM.normal(size=(3000, 20))
     matrix[[900, 2500]], matrix[17], matrix[[5, 6]] = -matrix[40], matrix[2999], 0
-    assert [later for _, later in copies(matrix, 1e-3)] in ([2999, 900, 2500], [2999, 2500, 900])
+    found = copies(matrix, 1e-3 * np.linalg.norm(matrix, axis=1))
+    assert [later for _, later in found] in ([2999, 900, 2500], [2999, 2500, 900])
 
 
 def test_cuts_keep_equal_keys_together_and_leave_no_part_empty():

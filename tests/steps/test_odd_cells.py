@@ -144,3 +144,18 @@ def test_the_tails_of_a_long_column_are_its_outer_distinct_values(digits):
         tails.counts, counts[outer]
     )
     assert tails.cells == counts.sum()
+
+
+def test_a_glance_never_clears_a_column_that_has_something_odd():
+    random, cleared, odd = np.random.default_rng(0), 0, 0
+    for _ in range(400):
+        cells = random.standard_t(random.uniform(2, 30), 600).round(random.integers(0, 4)) + 9
+        for value in random.choice([-999, -1, 99, 9999, 3e3, -4e6, np.nan], random.integers(0, 3)):
+            cells[random.choice(600, random.choice([1, 2, 3, 200]))] = value
+        tails, ends = tails_of(cells, 100), np.array([[np.nanmin(cells), np.nanmax(cells)]])
+        is_odd = extremes.missing_codes(tails, 3).any()
+        is_odd |= extremes.is_outside(cells, *extremes.wild_limits(tails, 3)).any()
+        is_suspect = extremes.may_have_a_gulf(cells[None, :150], ends, 3)[0]
+        assert is_suspect or not is_odd
+        cleared, odd = cleared + (not is_suspect), odd + is_odd
+    assert cleared > 40 and odd > 40

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ridgeway.model.encoding import CALENDAR, MISSING_LEVEL, UNSEEN, Encoding, Rows
-from ridgeway.numerics.arrays import Matrix
+from ridgeway.numerics.arrays import Indices, Matrix
 from ridgeway.table.arrow import TIMESTAMP, labels, numbers, to_numpy
 
 
@@ -23,8 +23,8 @@ def levels_of(batch: pa.RecordBatch, column: str, part: str) -> pa.Array:
     return pa.array(CALENDAR[part]).take(positions).fill_null(MISSING_LEVEL)
 
 
-def encode(batch: pa.RecordBatch, encoding: Encoding) -> Rows:
-    """Return a typed batch as the numbers and level codes that a model works on."""
+def level_codes(batch: pa.RecordBatch, encoding: Encoding) -> Indices:
+    """Return each row's place among each category's levels, shape (categories, rows)."""
     codes = np.empty((len(encoding.categories), batch.num_rows), dtype=np.int32)
     for own, kind in zip(codes, encoding.categories, strict=True):
         given, known = levels_of(batch, kind.column, kind.part), pa.array(kind.levels, pa.string())
@@ -32,6 +32,12 @@ def encode(batch: pa.RecordBatch, encoding: Encoding) -> Rows:
             given, known = pc.utf8_lower(given), pc.utf8_lower(known)
         found = pc.index_in(given, known)
         own[:] = to_numpy(found.fill_null(UNSEEN))
+    return codes
+
+
+def encode(batch: pa.RecordBatch, encoding: Encoding) -> Rows:
+    """Return a typed batch as the numbers and level codes that a model works on."""
+    codes = level_codes(batch, encoding)
     coded_gaps = {
         encoding.inputs.index(name): np.isin(numbers(batch, [name])[0], own)
         for name, own in encoding.missing_codes.items()
@@ -45,7 +51,7 @@ def with_gaps(
 ) -> Matrix:
     """Return these columns as floats, shape (columns, rows), with NaN for gaps and their codes."""
     values = numbers(batch, names)
-    if missing_codes:
+    if not missing_codes.keys().isdisjoint(names):
         values = values.copy()
         for name, column in zip(names, values, strict=True):
             if name in missing_codes:

@@ -133,11 +133,12 @@ class Encoding:
         return self.clip_low, self.clip_high
 
     def prepared(self, rows: Rows, degree: int) -> Matrix:
-        """Return the inputs, filled and clipped for a model of this degree."""
-        values = rows.numbers.copy()
-        np.copyto(values, self.fill[:, None], where=np.isnan(values))
+        """Return the inputs, filled and clipped for a model of this degree. It may be no copy."""
+        values = rows.numbers
+        if (is_gap := np.isnan(values)).any():
+            values = np.where(is_gap, self.fill[:, None], values)
         if limits := self.clip_limits(degree):
-            np.minimum(values, limits[1][:, None], out=values)
+            values = np.minimum(values, limits[1][:, None])
             np.maximum(values, limits[0][:, None], out=values)
         return values
 

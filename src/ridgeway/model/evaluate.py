@@ -13,7 +13,7 @@ from ridgeway.model.expression import (
     Slots,
     Table,
 )
-from ridgeway.numerics.arrays import Indices, Matrix, Vector
+from ridgeway.numerics.arrays import Indices, Matrix, Vector, cached_rows
 from ridgeway.numerics.polynomial import expand
 from ridgeway.numerics.target_scale import CEILING, from_scale
 
@@ -122,6 +122,14 @@ class Evaluator:
         if part.degree == 1:
             return coef @ variables
         values = np.empty((*coef.shape[:-1], len(self.rows)))
+        if part.degree == 2 and coef.ndim == 1:
+            # As a quadratic form it needs no products of the inputs.
+            square = np.zeros((len(variables), len(variables)))
+            square[np.triu_indices(len(variables))] = coef[len(variables) :]
+            for rows in cached_rows(len(values), len(variables), least=256):
+                slopes = square @ variables[:, rows] + coef[: len(variables), None]
+                values[rows] = np.einsum("ij,ij->j", slopes, variables[:, rows])
+            return values
         step = max(64, _TERMS_AT_ONCE // max(1, len(part.coef)))
         for start in range(0, len(self.rows), step):
             rows = slice(start, start + step)

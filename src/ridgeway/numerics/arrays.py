@@ -1,6 +1,6 @@
 """Names for the kinds of array in use."""
 
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,33 @@ Keys: TypeAlias = NDArray[np.uint64]
 
 EPSILON = float(np.finfo(np.float64).eps)
 
+# This many numbers stay in the processor's cache between passes.
+CELLS_IN_CACHE = 2**16
+
+
+class Block(Protocol):
+    """A matrix, or something that makes a matrix's rows and products when they are asked for."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Its rows and columns."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, rows: Indices | slice, /) -> Matrix: ...
+
+    def __matmul__(self, columns: Matrix, /) -> Matrix: ...
+
+
+def strips(end: int, width: int) -> list[slice]:
+    """Return the slices of this width that cover 0 to `end`."""
+    return [slice(at, min(at + width, end)) for at in range(0, end, width)]
+
+
+def cached_rows(rows: int, columns: int, least: int = 1) -> list[slice]:
+    """Return slices of a matrix's rows, each small enough for the processor's cache."""
+    return strips(rows, max(least, CELLS_IN_CACHE // max(columns, 1)))
+
 
 def norms(matrix: Matrix) -> Vector:
     """Return the length of each row, without a temporary copy."""
@@ -26,14 +53,14 @@ def reciprocal(values: Vector) -> Vector:
     return np.divide(1.0, values, out=np.zeros(values.shape), where=values != 0)
 
 
-def copies(matrix: Matrix, tolerance: float) -> list[tuple[int, int]]:
+def copies(matrix: Block, slack: Vector) -> list[tuple[int, int]]:
     """Return (earlier, later) for each row that repeats an earlier one, perhaps negated.
 
-    Copies have the same shadow on any line, so only rows with close shadows are compared.
+    `slack` is how far from a row its copy may lie. Copies have the same shadow on any line, so only
+    rows with close shadows are compared.
     """
     lines = np.cos(np.outer(np.arange(1, 7), np.arange(1, matrix.shape[1] + 1) ** 2.0))
-    shadows = np.abs((lines * reciprocal(norms(lines))[:, None]) @ matrix.T)
-    slack = tolerance * norms(matrix)
+    shadows = np.abs(matrix @ (lines.T * reciprocal(norms(lines)))).T
     order, step = np.argsort(shadows[0]), 1
     found: dict[int, int] = {}
     while True:

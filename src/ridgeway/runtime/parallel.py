@@ -29,13 +29,15 @@ def in_order(submit: Callable[[T], Any], items: Iterable[T], ahead: int) -> Iter
         yield pending.popleft().result()
 
 
-def thread_map(work: Callable[[T], R], items: Iterable[T], label: str) -> Iterator[R]:
+def thread_map(
+    work: Callable[[T], R], items: Iterable[T], label: str, *, one_by_one: bool = False
+) -> Iterator[R]:
     """Yield `work(item)` for each item, showing progress under `label` if it takes long."""
     total = len(items) if isinstance(items, Sized) else None
     rest = iter(items)
     first = list(islice(rest, 2))
-    if len(first) < 2:
-        yield from with_progress(map(work, first), label, total)
+    if one_by_one or len(first) < 2:
+        yield from with_progress(map(work, chain(first, rest)), label, total)
         return
     from concurrent.futures import ThreadPoolExecutor
 

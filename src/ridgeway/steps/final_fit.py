@@ -10,7 +10,7 @@ from ridgeway.model.fitted import Model
 from ridgeway.model.intervals import RowIntervals
 from ridgeway.model.narrow import terms_within
 from ridgeway.numerics.arrays import Vector
-from ridgeway.numerics.solvers.dispatch import exact_solution, stalls_expected
+from ridgeway.numerics.solvers.dispatch import exact_solution
 from ridgeway.numerics.target_scale import from_scale, to_scale
 from ridgeway.numerics.uncertainty.spread import SpreadLevels
 from ridgeway.steps.final_summary import change_of_unit
@@ -36,7 +36,6 @@ def final_fit(run: Run) -> None:
     run.final = final
 
 
-@stalls_expected()
 def fit_on_all_rows(inputs: Inputs, best: Model) -> Model:
     """Return `best`'s family, alpha and terms fitted to these inputs, with its widths."""
     folds, preprocessor, effects, sample = inputs

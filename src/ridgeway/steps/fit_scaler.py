@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from ridgeway.model.encode import encode, with_gaps
-from ridgeway.model.encoding import CALENDAR, Encoding
+from ridgeway.model.encode import level_codes
+from ridgeway.model.encoding import CALENDAR, Encoding, Rows
 from ridgeway.numerics.arrays import Matrix, Vector
 from ridgeway.numerics.moments import quantiles
 from ridgeway.runtime import limits
@@ -62,19 +62,21 @@ def learn_preprocessor(
     seen = measure_rows(table, split, inputs, missing_codes, sources, rows)
     _check_target_varies(roles.target, seen)
 
-    sampled, is_training = pa.concat_batches(seen.sampled), split.roles[rows] == RowRole.TRAIN
+    parts, batches = zip(*seen.sampled, strict=True)
+    values = np.concatenate(parts, axis=1) if len(parts) > 1 else parts[0]
+    sampled, is_training = pa.concat_batches(batches), split.roles[rows] == RowRole.TRAIN
     target, weights = target_and_weights(sampled, roles)
     encoding = _encoding(table.schema, counts, seen, missing_codes, is_polynomial, earlier)
     time_input = inputs.index(counts.time_column) if counts.time_column in inputs else None
     if settings.clip is not None and max(degrees) > 1:
-        values = with_gaps(sampled, inputs, missing_codes)[:, is_training]
-        encoding = _clipped(encoding, values, weights[is_training], settings.clip, time_input)
+        trained = values[:, is_training], weights[is_training]
+        encoding = _clipped(encoding, *trained, settings.clip, time_input)
     # With effects, many levels are summed by level and take next to no room.
     dense_sizes = sizes if is_polynomial else ()
     check_size(len(inputs), max(degrees), len(encoding.indicator_columns), *dense_sizes)
     is_outlier = split.roles[rows] == RowRole.OUTLIER
     per_row = is_training, is_outlier, split.folds[:, rows], split.blocks[rows]
-    sample = Sample(rows, encode(sampled, encoding), target, weights, *per_row)
+    sample = Sample(rows, Rows(values, level_codes(sampled, encoding)), target, weights, *per_row)
 
     may_have_floor = not is_polynomial and seen.target_range[0] >= 0
     preprocessor = Preprocessor(

@@ -64,7 +64,14 @@ def ingest(
     features = set(roles.features)
     order = tuple(name for name in source.names if name in features)
     habits = replace(scanned.habits, spellings=spellings, order=order)
-    schema = Schema(scanned.profile.rows, scanned.columns, roles, skipped, habits, folder, guesses)
+    profile = scanned.profile
+    pairs = zip(scanned.columns, profile.low.tolist(), profile.high.tolist(), strict=True)
+    ends = {
+        column.name: (low, high)
+        for column, low, high in pairs
+        if column.kind == "number" and column.name not in roles.left_out and low <= high
+    }
+    schema = Schema(profile.rows, scanned.columns, roles, skipped, habits, folder, guesses, ends)
     return schema, list(remarks_on(source, schema))
 
 

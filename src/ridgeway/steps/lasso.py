@@ -8,8 +8,8 @@ import numpy as np
 from ridgeway.model.schema import Family
 from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.candidate import Candidate
-from ridgeway.numerics.solvers.dispatch import sparse_solutions, stalls_expected
-from ridgeway.numerics.solvers.lasso import zeroing_alpha
+from ridgeway.numerics.solvers.dispatch import sparse_solutions
+from ridgeway.numerics.solvers.lasso import PathProblem, zeroing_alpha
 from ridgeway.numerics.solvers.problem import CoefPath, Problem
 from ridgeway.numerics.validation.folds import AnyFolds
 from ridgeway.numerics.validation.selection import pick_simplest
@@ -41,7 +41,6 @@ def lasso(run: Run) -> None:
     run.metrics["lasso"] = lasso_metrics(*run.lasso, run.lasso_tests)
 
 
-@stalls_expected()
 def select_lasso(
     inputs: Inputs, settings: LassoSettings, select: SelectSettings
 ) -> tuple[list[Sweep], Refits]:
@@ -96,6 +95,7 @@ def _automatic_alphas(
     problem = folds.training.problem(candidate)
     if candidate.shape != "polynomial":
         return (_FOR_RELAXED_EFFECTS if relax else _FOR_EFFECTS) / problem.weight
+    assert isinstance(problem, PathProblem)
     is_wide = isinstance(problem, Problem) and problem.terms > max(
         problem.weight, len(problem.y) + 1
     )

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from ridgeway.numerics.arrays import Mask, Matrix
+from ridgeway.numerics.arrays import Mask, Matrix, cached_rows
 
 TIMESTAMP = pa.timestamp("us")
 TYPES = {"number": pa.float64(), "boolean": pa.bool_(), "date": TIMESTAMP, "text": pa.string()}
 MICROSECONDS_A_DAY = 86_400_000_000
+_MANY_COLUMNS = 1_000
 
 
 def rows_per_partition(columns: int) -> int:
@@ -40,11 +41,22 @@ def numbers(batch: pa.RecordBatch, names: Sequence[str]) -> Matrix:
     """Return these columns as floats, shape (columns, rows), with NaN where one is missing."""
     if not names or not batch.num_rows:
         return np.empty((len(names), batch.num_rows))
+    if len(names) > _MANY_COLUMNS and len(groups := few_at_a_time(batch, names)) > 1:
+        # Arrow would keep the memory of one large tensor to itself.
+        whole, start = np.empty((len(names), batch.num_rows)), 0
+        for some in groups:
+            whole[start : (start := start + len(some))] = numbers(batch, some)
+        return whole
     chosen = batch.select(names)
     if set(chosen.schema.types) != {pa.float64()}:
         chosen = pa.record_batch([as_floats(column) for column in chosen.columns], names=names)
     matrix: Matrix = chosen.to_tensor(null_to_nan=True, row_major=False).to_numpy().T
     return matrix
+
+
+def few_at_a_time(batch: pa.RecordBatch, names: Sequence[str]) -> list[Sequence[str]]:
+    """Return the names in one or more groups, whose numbers stay in the processor's cache."""
+    return [names[own] for own in cached_rows(len(names), batch.num_rows)] or [names]
 
 
 def labels(column: pa.Array) -> pa.Array:

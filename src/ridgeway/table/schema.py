@@ -110,6 +110,8 @@ class Schema:
     folder: str | None = None
     # What was guessed about the columns in use. Each sentence names the key that overrides it.
     guesses: tuple[str, ...] = ()
+    # The least and the most in each column of numbers, over all rows.
+    ends: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:

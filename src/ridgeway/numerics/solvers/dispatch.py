@@ -1,15 +1,11 @@
 """The solvers for each penalty, whichever kind of problem it is put on."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import numpy as np
 
 from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.solvers.conjugate_gradients import System
-from ridgeway.numerics.solvers.lasso import CLOSE, EXACT, lasso_path
-from ridgeway.numerics.solvers.level_solvers import LevelProblem, level_lasso_path, level_ridge_path
+from ridgeway.numerics.solvers.lasso import PathProblem, lasso_path
+from ridgeway.numerics.solvers.level_solvers import LevelProblem, level_ridge_path
 from ridgeway.numerics.solvers.problem import CoefPath, Problem, joined
 from ridgeway.numerics.solvers.ridge import ridge_path
 from ridgeway.numerics.solvers.scaled_problem import ScaledProblem
@@ -17,17 +13,6 @@ from ridgeway.numerics.solvers.scaled_solvers import scaled_lasso_path, scaled_r
 from ridgeway.numerics.solvers.solvable import Solvable
 
 _LEAST_PENALTY = 1e-8
-
-
-@contextmanager
-def stalls_expected() -> Iterator[None]:
-    """Silence scikit-learn's warning about stalls, which the lasso detects and finishes.
-
-    Warning filters are shared by all threads, so enter this before starting any.
-    """
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message="Objective did not converge")
-        yield
 
 
 def ridge_solutions(problem: Solvable, alphas: Vector, *, exact: bool = False) -> CoefPath:
@@ -49,13 +34,9 @@ def sparse_solutions(
         rest = alphas[:-1]
         paths = [sparse_solutions(l1_ratio, problem, rest, near, exact)] if len(rest) else []
         return joined([*paths, ridge_solutions(problem, alphas[-1:], exact=exact)])
-    if isinstance(problem, LevelProblem):
-        coef = near.dense(problem.terms, slice(-1, None))[0] if near else np.zeros(problem.terms)
-        tolerance = EXACT if exact else CLOSE
-        return level_lasso_path(problem, alphas, l1_ratio, problem.scaled(coef), tolerance)
-    if isinstance(problem, ScaledProblem):
+    if not isinstance(problem, PathProblem):
+        assert isinstance(problem, ScaledProblem)
         return scaled_lasso_path(problem, alphas, l1_ratio, exact=exact)
-    assert isinstance(problem, Problem)
     start = problem.scaled(near.dense(problem.terms, slice(-2, None))) if near else None
     return lasso_path(problem, alphas, l1_ratio, start=start, exact=exact)
 

@@ -1,9 +1,8 @@
-"""Ridge, lasso and elastic net from products with the cross-products alone, for many levels."""
+"""Ridge from products with the cross-products alone, for many levels."""
 
 import numpy as np
 
-from ridgeway.numerics.arrays import Matrix, Vector
-from ridgeway.numerics.solvers.active_set import finish
+from ridgeway.numerics.arrays import Mask, Matrix, Vector
 from ridgeway.numerics.solvers.problem import CoefPath
 from ridgeway.numerics.solvers.scaled_problem import ScaledProblem
 from ridgeway.numerics.summaries.gram import Gram
@@ -12,12 +11,20 @@ from ridgeway.numerics.summaries.gram import Gram
 _RIDGE_EXACT, _RIDGE_CLOSE = 1e-11, 1e-6
 # Directions with less of the largest eigenvalue are those in which levels add up to a constant.
 _LOST = 1e-12
-# Alphas that share each product, and the most steps that they get before the exact finish.
-_RUN, _MOST_STEPS = 8, 400
 
 
 class LevelProblem(ScaledProblem):
     """A problem whose terms all have the same penalty, which may lie anywhere on a long grid."""
+
+    @property
+    def l1_factors(self) -> Vector:
+        """What multiplies each term's L1 penalty."""
+        return self.factors
+
+    @property
+    def is_no_copy(self) -> Mask:
+        """All its terms: copies among so many levels are not looked for."""
+        return np.ones(len(self.used), dtype=bool)
 
 
 def level_ridge_path(problem: LevelProblem, alphas: Vector, *, exact: bool) -> CoefPath:
@@ -57,68 +64,3 @@ def _extended(gram: Gram, basis: Matrix, diagonal: list[float], beside: list[flo
             break
         basis[step] = image / length
     return basis
-
-
-def level_lasso_path(
-    problem: LevelProblem, alphas: Vector, l1_ratio: float, start: Vector, tolerance: float
-) -> CoefPath:
-    """Return the solution for each of the positive, falling `alphas`, from one near the first.
-
-    Minimises RSS/2n + alpha l1_ratio |w|₁ + alpha (1 - l1_ratio) |w|²/2, until the optimality
-    conditions hold to `tolerance` of the L1 penalty.
-    """
-    l1, l2 = (alphas * problem.weight * share for share in (l1_ratio, 1 - l1_ratio))
-    solved = np.zeros((len(alphas), len(start)))
-    curvature = _curvature(problem.gram) if len(start) else start
-    for first in range(0, len(alphas) if len(start) else 0, _RUN):
-        run = slice(first, first + _RUN)
-        solved[run] = solved[first - 1] if first else start
-        if first > 1:  # The path is piecewise straight in the L1 penalty.
-            steps = (l1[run] - l1[first - 1]) / (l1[first - 1] - l1[first - 2])
-            solved[run] += np.outer(steps, solved[first - 1] - solved[first - 2])
-        _descend(problem, curvature, l1[run], l2[run], solved[run], tolerance)
-    return problem.complete(solved)
-
-
-def _curvature(gram: Gram) -> Vector:
-    """Return a multiple of the cross-products' diagonal that exceeds them, by the power method."""
-    lengths = np.sqrt(gram.diagonal())
-    vector = np.cos(np.arange(len(lengths)) ** 2.0)
-    for _ in range(12):
-        vector = gram.times(vector / np.linalg.norm(vector) / lengths) / lengths
-    return np.asarray(1.2 * np.linalg.norm(vector) * lengths**2)
-
-
-def _descend(
-    problem: LevelProblem,
-    curvature: Vector,
-    l1: Vector,
-    l2: Vector,
-    solved: Matrix,
-    tolerance: float,
-) -> None:
-    """Improve `solved` in place, by proximal gradients. Momentum restarts if it misleads."""
-    live, age = np.arange(len(solved)), np.zeros((len(solved), 1))
-    coef, before = solved.copy(), solved.copy()
-    previous = np.zeros(coef.shape)
-    for _ in range(_MOST_STEPS):
-        one, two = l1[live, None], l2[live, None]
-        correlation = problem.target - problem.gram.times(coef)
-        gaps = np.abs(correlation - two * coef - one * np.sign(coef)) - one * (coef == 0)
-        solved[live] = coef
-        if not (is_open := gaps.max(axis=1) > tolerance * l1[live]).all():
-            live, age, coef, before, correlation, previous, one, two = (
-                own[is_open] for own in (live, age, coef, before, correlation, previous, one, two)
-            )
-            if not len(live):
-                return
-        momentum = age / (age + 3)
-        ahead = coef + momentum * (coef - before)
-        moved = curvature * ahead + correlation + momentum * (correlation - previous)
-        new = (moved - moved.clip(-one, one)) / (curvature + two)
-        age = (age + 1) * (np.sum((new - ahead) * curvature * (new - coef), 1, keepdims=True) > 0)
-        coef, before, previous = new, coef, correlation
-    for index in live:
-        solved[index] = finish(
-            problem.gram, problem.target, l1[index], l2[index], solved[index], tolerance
-        )

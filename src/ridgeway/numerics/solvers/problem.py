@@ -6,7 +6,16 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector, norms
+from ridgeway.numerics.arrays import (
+    Block,
+    Indices,
+    Mask,
+    Matrix,
+    Vector,
+    cached_rows,
+    copies,
+    norms,
+)
 from ridgeway.numerics.polynomial import factor_table, term_count
 from ridgeway.numerics.summaries.gram import DenseGram, Gram, RowGram
 from ridgeway.numerics.summaries.summary import Summary
@@ -41,7 +50,9 @@ class CoefPath:
 
 def joined(paths: Sequence[CoefPath]) -> CoefPath:
     """Return the paths' solutions, one after another."""
-    used = np.unique(np.concatenate([path.used for path in paths]))
+    if len(paths) == 1:
+        return paths[0]
+    used = np.flatnonzero(np.bincount(np.concatenate([path.used for path in paths])))
     levels = np.concatenate([path.level for path in paths])
     coef, start = np.zeros((len(levels), len(used))), 0
     for path in paths:
@@ -77,7 +88,7 @@ class Problem:
         is_whole = self.terms == len(summary.factor) - 2
         block = summary.factor[1:] if is_whole else summary.factor[np.append(terms, -1)]
         length = norms(block)
-        self._means, block = _centre(block, summary.factor[0])
+        self._means, block = centre(block, summary.factor[0])
 
         centred_length = norms(block)
         # A coefficient times this is its term's influence. A rare level has little, however large.
@@ -103,11 +114,12 @@ class Problem:
         self.y: Vector = block[-1] * is_alive[-1]
         self.total, self._steering = float(self.y @ self.y), steering
         used = np.flatnonzero(is_alive[:-1])
-        self._set_terms(used, block[:-1] if is_alive[:-1].all() else block[used])
+        self._lengths, x = centred_length, block[:-1] if is_alive[:-1].all() else block[used]
+        self._set_terms(used, x)
         if (self._scale != 1).any():
-            self.x *= self._scale[:, None]
+            x *= self._scale[:, None]
 
-    def _set_terms(self, used: Indices, x: Matrix) -> None:
+    def _set_terms(self, used: Indices, x: Block) -> None:
         # The model's term behind each row of x.
         self.used, self.x, self.signs = used, x, self._steering.signs[used]
         factors = self._steering.factors[used]
@@ -120,8 +132,11 @@ class Problem:
     def only(self, is_kept: Mask) -> Self:
         """Return the problem without the penalised terms that are not kept among the model's."""
         problem, rows = copy(self), is_kept[self.used]
-        problem._set_terms(self.used[rows], self.x[rows])
+        problem._set_terms(self.used[rows], self._rows_of_x(rows))
         return problem
+
+    def _rows_of_x(self, is_kept: Mask) -> Block:
+        return self.x[np.flatnonzero(is_kept)]
 
     @property
     def gram(self) -> Gram:
@@ -131,7 +146,18 @@ class Problem:
     @property
     def target(self) -> Vector:
         """The cross-products x y."""
-        return self.x @ self.y
+        return self.once(_target)
+
+    @property
+    def is_no_copy(self) -> Mask:
+        """Which rows of x do not repeat an earlier one."""
+        return self.once(Problem._find_copies)
+
+    def _find_copies(self) -> Mask:
+        slack = NEGLIGIBLE * self._lengths[self.used] * self._scale
+        is_first = np.ones(len(self.x), dtype=bool)
+        is_first[[later for _, later in copies(self.x, slack)]] = False
+        return is_first
 
     @property
     def projected(self) -> int:
@@ -161,7 +187,7 @@ class Problem:
     def complete(self, coef: Matrix, rows: Indices | None = None) -> CoefPath:
         """Return the whole solutions, given coefficients for x, or for these `rows` of it."""
         own = slice(None) if rows is None else rows
-        used, coef = self.used[own], coef * self._scale[own]
+        used, coef = self.used[own], coef * self._scale[own] if (self._scale != 1).any() else coef
         if len(self._free):
             coef = np.hstack([coef, self._on_free[-1] - coef @ self._on_free[used]])
             used = np.concatenate([used, self._free])
@@ -170,10 +196,20 @@ class Problem:
 
 def smaller_gram(problem: Problem) -> Matrix:
     """Return x x', or x' x if the problem is wide."""
-    return problem.x.T @ problem.x if problem.is_wide else problem.x @ problem.x.T
+    terms, width = problem.x.shape
+    if not problem.is_wide:
+        return (x := problem.x[:]) @ x.T
+    gram = np.zeros((width, width))
+    for rows in cached_rows(terms, width, least=width):
+        gram += (x := problem.x[rows]).T @ x
+    return gram
 
 
-def _centre(block: Matrix, ones: Vector) -> tuple[Vector, Matrix]:
+def _target(problem: Problem) -> Vector:
+    return problem.x @ problem.y
+
+
+def centre(block: Matrix, ones: Vector) -> tuple[Vector, Matrix]:
     """Return each row's mean, and a factor of the centred cross-products, one column shorter.
 
     A reflection that takes `ones` to the first axis leaves the means in the first column.
@@ -186,15 +222,25 @@ def _centre(block: Matrix, ones: Vector) -> tuple[Vector, Matrix]:
     return along / length, centred
 
 
-def squared_errors(path: CoefPath, factor: Matrix, terms: Indices) -> Vector:
+def uncentre(columns: Matrix, ones: Vector) -> Matrix:
+    """Return the columns c such that block @ c is `centre(block, ones)[1]` @ `columns`."""
+    length = float(np.linalg.norm(ones))
+    mirror = ones / length
+    mirror[0] += np.copysign(1.0, ones[0])
+    whole: Matrix = np.multiply.outer(mirror, ones[1:] @ columns / -(length + abs(ones[0])))
+    whole[1:] += columns
+    return whole
+
+
+def squared_errors(path: CoefPath, factor: Block, terms: Indices) -> Vector:
     """Return each solution's sum of squared errors on the rows behind `factor`.
 
     It is a residual's norm: the cross-product formula would go negative on exact fits.
     """
-    rows = terms[path.used]
-    is_run = len(rows) and (np.diff(rows) == 1).all()
-    residuals = path.coef @ (factor[rows[0] : rows[-1] + 1] if is_run else factor[rows])
-    residuals += np.outer(path.level, factor[0]) - factor[-1]
+    rows, (ones, target) = terms[path.used], factor[np.array([0, -1])]
+    residuals = np.outer(path.level, ones) - target
+    for own in cached_rows(len(rows), len(ones), least=256):
+        residuals += path.coef[:, own] @ factor[rows[own]]
     return norms(residuals) ** 2
 
 

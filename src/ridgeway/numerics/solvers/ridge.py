@@ -23,7 +23,7 @@ def ridge_path(problem: Problem, alphas: Vector) -> CoefPath:
     accurate, and from the SVD otherwise. Directions lost in rounding are left out, so alpha 0
     gives the minimum-norm fit. With sign limits, those solutions are only where a search starts.
     """
-    if problem.x.size == 0:
+    if 0 in problem.x.shape:
         return problem.complete(np.zeros((len(alphas), len(problem.x))))
     coef = _without_limits(problem, alphas)
     if problem.signs.any():
@@ -47,33 +47,33 @@ def _hold_to_signs(problem: Problem, alphas: Vector, coef: Matrix) -> None:
             is_kept = np.isin(np.arange(problem.terms), problem.used[is_in])
             guess = np.zeros((len(todo), len(signs)))
             guess[:, is_in] = _without_limits(problem.only(is_kept), alphas[todo])
-            correlations = (problem.y - guess @ problem.x) @ problem.x[~is_in].T * signs[~is_in]
+            correlations = ((target - gram.times(guess)) * signs)[:, ~is_in]
             coef[todo] = guess
             todo = todo[(guess * signs < 0).any(axis=1) | (correlations > tolerance).any(axis=1)]
 
 
 def _without_limits(problem: Problem, alphas: Vector) -> Matrix:
-    x, y = problem.x, problem.y
     squares, vectors = problem.once(_spectrum)
     if squares[-1] > _WELL_CONDITIONED * (squares[0] + alphas.min()):
         return _by_svd(problem, alphas)
-    right_side = y if problem.is_wide else x @ y
+    right_side = problem.y if problem.is_wide else problem.target
     solved: Matrix = (right_side @ vectors / (squares + alphas[:, None])) @ vectors.T
-    return solved @ x.T if problem.is_wide else solved
+    return (problem.x @ solved.T).T if problem.is_wide else solved
 
 
 def _spectrum(problem: Problem) -> tuple[Vector, Matrix]:
-    return np.linalg.eigh(problem.once(smaller_gram))
+    # The other solvers have no use for a wide problem's, so it is not kept.
+    return np.linalg.eigh(smaller_gram(problem) if problem.is_wide else problem.once(smaller_gram))
 
 
 def _svd(problem: Problem) -> tuple[Matrix, Vector, Matrix]:
-    return np.linalg.svd(problem.x, full_matrices=False)
+    return np.linalg.svd(problem.x[:], full_matrices=False)
 
 
 def _by_svd(problem: Problem, alphas: Vector) -> Matrix:
     term_side, values, row_side = problem.once(_svd)
     # Each direction is judged against the size of the terms that it combines.
-    size = norms(term_side.T * norms(problem.x))
+    size = norms(term_side.T * norms(problem.x[:]))
     is_noise = (values < _INPUT_PRECISION * size) & (alphas[:, None] < _DAMPING * problem.weight)
     is_lost = is_noise | (values < 8 * EPSILON * values[0])
     gains = np.divide(values, values**2 + alphas[:, None], np.zeros(is_lost.shape), where=~is_lost)

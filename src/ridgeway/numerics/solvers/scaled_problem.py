@@ -59,15 +59,16 @@ class ScaledProblem:
             self._systems[alpha] = System(self.gram, alpha * self.factors)
         return self._systems[alpha]
 
-    def scaled(self, coef: Vector) -> Vector:
+    def scaled(self, coef: Matrix) -> Matrix:
         """Return u, given the coefficients of all the model's terms."""
-        return coef[self.used] / self._scale
+        return coef[..., self.used] / self._scale
 
     def penalised_part(self, coef: Vector) -> Vector:
         """Return the penalised coefficients, given those of all the model's terms."""
         return coef[self.used[self.factors > 0]]
 
-    def complete(self, scaled: Matrix) -> CoefPath:
-        """Return the solutions that have these values of u, shape (alphas, used terms)."""
-        coef = scaled * self._scale
-        return CoefPath(self.used, coef, self._level - coef @ self._means)
+    def complete(self, scaled: Matrix, rows: Indices | None = None) -> CoefPath:
+        """Return the solutions that have these values of u, or of these `rows` of it."""
+        own = slice(None) if rows is None else rows
+        coef = scaled * self._scale[own]
+        return CoefPath(self.used[own], coef, self._level - coef @ self._means[own])

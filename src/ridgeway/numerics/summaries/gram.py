@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ridgeway.numerics.arrays import Indices, Matrix, Vector, norms
+from ridgeway.numerics.arrays import Block, Indices, Matrix, Vector, norms, strips
 
 _STRIP = 48
 
@@ -103,7 +103,7 @@ class DenseInverse:
         else:
             raise ArithmeticError("the cross-products have no Cholesky factor")
         # A solve takes wider strips, since it does little work on each.
-        wide = _strips(len(matrix), 4 * _STRIP)
+        wide = strips(len(matrix), 4 * _STRIP)
         self._steps = [(strip, self._inverted(strip)) for strip in wide]
 
     def _factorise(self, matrix: Matrix, shift: Vector) -> None:
@@ -111,7 +111,7 @@ class DenseInverse:
         self._lower = lower = np.empty(matrix.shape)
         # The inverse of each strip's triangle.
         self._corners: list[Matrix] = []
-        for strip in _strips(len(matrix), _STRIP):
+        for strip in strips(len(matrix), _STRIP):
             start, end = strip.start, strip.stop
             left = matrix[start:, strip] - lower[start:, :start] @ lower[strip, :start].T
             lower[strip, strip] = corner = np.linalg.cholesky(left[:_STRIP] + np.diag(shift[strip]))
@@ -126,10 +126,10 @@ class DenseInverse:
         lower = self._lower[span, span]
         root = np.zeros(lower.shape)
         corners = self._corners[span.start // _STRIP :]
-        for strip, corner in zip(_strips(len(root), _STRIP), corners, strict=False):
+        for strip, corner in zip(strips(len(root), _STRIP), corners, strict=False):
             root[strip, strip] = corner
             rows = -corner @ lower[strip, : strip.start]
-            for columns in _strips(strip.start, 4 * _STRIP):
+            for columns in strips(strip.start, 4 * _STRIP):
                 known = slice(columns.start, strip.start)
                 root[strip, columns] = rows[:, known] @ root[known, columns]
         return root
@@ -157,23 +157,22 @@ class DenseInverse:
         return 2 * float(np.log(np.diag(self._lower)).sum())
 
 
-def _strips(end: int, width: int) -> list[slice]:
-    return [slice(at, min(at + width, end)) for at in range(0, end, width)]
-
-
 class RowGram:
     """G as X X', for X of shape (terms, rows) with fewer rows. Its inverse costs terms × rows²."""
 
     least_shift = 1e-9
 
-    def __init__(self, block: Matrix) -> None:
+    def __init__(self, block: Block) -> None:
         self.block = block
 
     def diagonal(self) -> Vector:
-        return norms(self.block) ** 2
+        return norms(self.block[:]) ** 2
 
     def times(self, vectors: Matrix) -> Matrix:
-        return (vectors @ self.block) @ self.block.T
+        # A lasso's coefficients are mostly zero.
+        used = np.flatnonzero(vectors.any(axis=0) if vectors.ndim > 1 else vectors)
+        terms = used if 3 * len(used) < len(self.block) else slice(None)
+        return (self.block @ (vectors[..., terms] @ self.block[terms]).T).T
 
     def only(self, terms: Indices, scale: Vector | None = None) -> Gram:
         block = self.block[terms]
@@ -182,7 +181,7 @@ class RowGram:
         return RowGram(block) if is_wide(*block.shape) else DenseGram(block @ block.T)
 
     def inverse(self, shift: Vector) -> "_RowInverse":
-        return _RowInverse(self.block, shift)
+        return _RowInverse(self.block[:], shift)
 
 
 class _RowInverse:

@@ -113,16 +113,20 @@ def merge(parts: Sequence[Summary]) -> Summary:
 
 def restandardise(summary: Summary, moments: Moments) -> Matrix:
     """Return the factor that `summary` would have, had its rows been standardised by `moments`."""
-    basis = summary.basis
-    inverse = reciprocal(_scale(basis, moments))
-    slope = _scale(basis, summary.moments) * inverse
-    offset = (summary.moments.mean - moments.mean) * inverse
+    basis, (slope, offset) = summary.basis, change_of_scale(summary, moments)
     inputs, rest = slice(basis.inputs), slice(basis.inputs, None)
     slopes = np.concatenate([[1.0], expand(slope[inputs, None], basis.degree)[:, 0], slope[rest]])
     factor: Matrix = summary.factor * slopes[:, None]
     shift_terms(factor[: 1 + basis.products], offset[inputs], basis.degree)
     factor[1 + basis.products :] += offset[rest, None] * factor[0]
     return factor
+
+
+def change_of_scale(summary: Summary, moments: Moments) -> tuple[Vector, Vector]:
+    """Return the slope and offset that restandardise each of a summary's variables."""
+    inverse = reciprocal(_scale(summary.basis, moments))
+    slope = _scale(summary.basis, summary.moments) * inverse
+    return slope, (summary.moments.mean - moments.mean) * inverse
 
 
 def _scale(basis: Basis, moments: Moments) -> Vector:

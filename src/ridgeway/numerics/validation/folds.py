@@ -21,6 +21,8 @@ Scheme: TypeAlias = Literal["rotating", "forward", "holdout"]
 # Training sets are kept between sweeps up to the first size, and their decompositions too (which
 # take several times as much) up to the second.
 _KEEP_TRAINING_BYTES, _KEEP_ALL_BYTES = 400 * 2**20, 125 * 2**20
+# On smaller training sets, threads lose more by waiting for the interpreter than they gain.
+_SMALL_BYTES, _SMALL_STEPS_BYTES = 8 * 150**2, 8 * 300**2
 
 
 class _Weighted(Protocol):
@@ -65,9 +67,9 @@ class CVSplit(ABC, Generic[S]):
             self._problems[candidate] = problem
         return self._problems[candidate]
 
-    def coefficients(self, path: CoefPath, candidate: Candidate) -> Matrix:
-        """Return each solution's coefficients as a model would hold them, shape (alphas, terms)."""
-        return path.dense(self.problem(candidate).terms)
+    def as_stored(self, path: CoefPath, candidate: Candidate) -> CoefPath:
+        """Return the solutions with their coefficients as a model would hold them."""
+        return path
 
     def forget_problems(self) -> None:
         """Free the memory that solving took."""
@@ -108,6 +110,7 @@ class Folds(ABC, Generic[S]):
         self.training = self.everything
         if scheme == "holdout":
             self.training = self._cv_split(0, first[:1], 0, [])
+        self._split_bytes = split_bytes
         self._bytes = split_bytes * (1 if scheme == "holdout" else len(repeats) * len(first))
 
     @abstractmethod
@@ -152,7 +155,14 @@ class Folds(ABC, Generic[S]):
             cv_split.narrow = choose
             cv_split.forget_problems()
 
-    def map(self, work: Callable[[int, CVSplit[S]], R], label: str, final: CVSplit[S]) -> list[R]:
+    def map(
+        self,
+        work: Callable[[int, CVSplit[S]], R],
+        label: str,
+        final: CVSplit[S],
+        *,
+        has_small_steps: bool = False,
+    ) -> list[R]:
         """Return `work(position, cv_split)` for `final` and then for every split."""
 
         def numbered() -> Iterator[tuple[int, CVSplit[S]]]:
@@ -167,7 +177,9 @@ class Folds(ABC, Generic[S]):
                 item[1].forget_problems()
             return result
 
-        return list(thread_map(guarded, list(numbered()) if self._kept else numbered(), label))
+        is_small = self._split_bytes < (_SMALL_STEPS_BYTES if has_small_steps else _SMALL_BYTES)
+        items = list(numbered()) if self._kept else numbered()
+        return list(thread_map(guarded, items, label, one_by_one=is_small))
 
     def _cv_splits(self) -> Iterator[CVSplit[S]]:
         layout = held_folds(self.scheme, len(self.repeats[0]))

@@ -4,10 +4,11 @@ The objective is that of `polynomial_folds`. Only the summaries and the solvers 
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from ridgeway.numerics.arrays import Matrix, Vector
+from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.candidate import Candidate
 from ridgeway.numerics.priors import Prior, Priors, Steering
 from ridgeway.numerics.solvers.level_solvers import LevelProblem
@@ -30,8 +31,8 @@ class _Split(EffectSplit):
         problem.deviations *= prior.deviations
         return problem
 
-    def coefficients(self, path: CoefPath, candidate: Candidate) -> Matrix:
-        return path.dense(len(self._order)) / self.prior(candidate).deviations
+    def as_stored(self, path: CoefPath, candidate: Candidate) -> CoefPath:
+        return replace(path, coef=path.coef / self.prior(candidate).deviations[path.used])
 
     def fit_at(self, path: CoefPath, candidate: Candidate) -> Fit:
         fit, (mean, deviation) = super().fit_at(path, candidate), self._moments()

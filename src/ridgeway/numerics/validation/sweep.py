@@ -127,7 +127,11 @@ def sweep(
             errors = cv_split.held_errors(path, candidate)
             return path if l1_ratio or position == 0 else None, errors
 
-        results = folds.map(work, f"Fitting {candidate.label}", folds.training)
+        label, is_path = (
+            f"Fitting {candidate.label}",
+            l1_ratio > 0 and candidate.shape == "polynomial",
+        )
+        results = folds.map(work, label, folds.training, has_small_steps=is_path)
         return _stretch(folds, alphas, results)
 
     falling, stretches = np.unique(alphas)[::-1], list[_Stretch]()
@@ -228,11 +232,13 @@ def _assembled(
     folds: AnyFolds, candidate: Candidate, l1_ratio: float, stretches: Sequence[_Stretch]
 ) -> Sweep:
     training, problem = folds.training, folds.training.problem(candidate)
-    paths = [stretch.paths[0] for stretch in stretches]
-    coef = np.concatenate([training.coefficients(path, candidate) for path in paths])[::-1]
-    residual = np.concatenate([training.training_errors(path, candidate) for path in paths])
-    sizes = np.abs(coef)
-    traced = np.sort(np.argsort(-sizes.mean(axis=0) * problem.deviations, kind="stable")[:12])
+    path = joined([stretch.paths[0] for stretch in stretches])
+    residual, path = training.training_errors(path, candidate), training.as_stored(path, candidate)
+    sizes, influence = np.abs(path.coef), np.zeros(problem.terms)
+    influence[path.used] = sizes.mean(axis=0) * problem.deviations[path.used]
+    traced = np.sort(np.argsort(-influence, kind="stable")[:12])
+    traces, is_traced = np.zeros((len(sizes), len(traced))), np.isin(path.used, traced)
+    traces[:, np.searchsorted(traced, path.used[is_traced])] = path.coef[:, is_traced]
     return Sweep(
         degree=candidate.degree,
         shape=candidate.shape,
@@ -242,8 +248,8 @@ def _assembled(
         weights=folds.held_weights,
         target_variance=folds.held_variance(candidate),
         train_r2=1 - residual[::-1] / (problem.weight * training.target_deviation(candidate) ** 2),
-        coef_abs_sum=sizes.sum(axis=1),
+        coef_abs_sum=sizes.sum(axis=1)[::-1],
         traced_terms=tuple(traced.tolist()),
-        traces=coef[:, traced],
-        ends_empty=not problem.penalised_part(coef[-1]).any(),
+        traces=traces[::-1],
+        ends_empty=not problem.penalised_part(path.dense(problem.terms, slice(1))[0]).any(),
     )

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ridgeway.numerics.arrays import Mask, Vector
+from ridgeway.numerics.arrays import Mask, Vector, cached_rows
 from ridgeway.runtime import limits
 from ridgeway.table.arrow import numbers
 from ridgeway.table.parsing.type_counts import Cell
@@ -63,24 +63,24 @@ def profile_of(batch: pa.RecordBatch, counted: Collection[int]) -> Profile:
     """Return the profile of some typed rows, with the distinct values of the `counted` places."""
     text = pa.string()
     is_text = np.array([kind == text for kind in batch.schema.types])
-    places = np.flatnonzero(~is_text)
-    names = batch.schema.names
-    values = numbers(batch, [names[place] for place in places])
+    names, numeric = batch.schema.names, np.flatnonzero(~is_text)
     present, low, high, total, last = np.full((5, batch.num_columns), np.nan)
-    low[places], high[places] = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
-    with np.errstate(all="ignore"):
-        present[places], total[places] = batch.num_rows, values.sum(axis=1)
-        gappy = np.isnan(total[places])
-        present[places[gappy]] = (~np.isnan(values[gappy])).sum(axis=1)
-        total[places[gappy]] = np.nansum(values[gappy], axis=1)
-        counts_up = high - low == batch.num_rows - 1
-        counts_up[counts_up] = (np.diff(values[counts_up[places]]) == 1).all(axis=1)
-    last[places] = values[:, -1]
-
-    too_large = {}
-    for index in np.flatnonzero(np.fmax(-low[places], high[places]) > limits.MAGNITUDE):
-        row = int(np.argmax(np.abs(values[index]) > limits.MAGNITUDE))
-        too_large[int(places[index])] = Cell(row, f"{values[index, row]:g}")
+    counts_up, too_large = np.zeros(batch.num_columns, dtype=bool), {}
+    for own in cached_rows(len(numeric), batch.num_rows):
+        places = numeric[own]
+        values = numbers(batch, [names[place] for place in places])
+        low[places], high[places] = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+        with np.errstate(all="ignore"):
+            present[places], total[places] = batch.num_rows, values.sum(axis=1)
+            gappy = np.isnan(total[places])
+            present[places[gappy]] = (~np.isnan(values[gappy])).sum(axis=1)
+            total[places[gappy]] = np.nansum(values[gappy], axis=1)
+            spans_rows = high[places] - low[places] == batch.num_rows - 1
+            counts_up[places[spans_rows]] = (np.diff(values[spans_rows]) == 1).all(axis=1)
+        last[places] = values[:, -1]
+        for index in np.flatnonzero(np.fmax(-low[places], high[places]) > limits.MAGNITUDE):
+            row = int(np.argmax(np.abs(values[index]) > limits.MAGNITUDE))
+            too_large[int(places[index])] = Cell(row, f"{values[index, row]:g}")
     for place in np.flatnonzero(is_text).tolist():
         present[place] = batch.num_rows - batch.column(place).null_count
     distinct = {place: _distinct(batch.column(place)) for place in counted}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple, Protocol
 
 import pyarrow as pa
@@ -86,18 +86,23 @@ def scan(
         raise UserError(f"{source.label} has column names but no rows.\nExport it again.")
     leading = first()
     glance = to_cells(leading if len(leading) <= _SMALL_ROWS else leading[:_GLANCE_ROWS])
+    is_judged = False
     if not source.is_folder:
-        parts = chain([held(leading)], rest)
+        second = list(islice(rest, 1))
+        parts = chain([held(leading)], second, rest)
         if len(leading) <= _SMALL_ROWS:
-            to_cells = partial(_unless_known, to_cells, leading, glance)
-    columns = infer([cells.type_counts() for cells in glance])
+            to_cells, is_judged = partial(_unless_known, to_cells, leading, glance), not second
+    type_counts = [cells.type_counts() for cells in glance]
+    columns = infer(type_counts)
     on_first_guess(columns)
     while True:
         tried = columns
         counted = [n for n, own in enumerate(tried) if is_training and needs_distinct_values(own)]
-        work = partial(_examine, to_cells, tried, habits, counted, sink is not None)
-        type_counts, profile = _one_pass(work, parts, sink, source.is_folder)
-        columns = _with_faults(infer(type_counts), profile, source)
+        work = partial(_examine, to_cells, tried, habits, counted, sink is not None, is_judged)
+        found, profile = _one_pass(work, parts, sink, source.is_folder)
+        if not is_judged:  # The glance did not see every row.
+            type_counts, columns = found, infer(found)
+        columns = _with_faults(columns, profile, source)
         raise_faults([column for column in columns if column.name in required], source)
         may_end_with_sums = source.has_non_data_rows and not (
             source.keeps_rows or source.ends_with_sums
@@ -110,7 +115,7 @@ def scan(
             for old, new in zip(tried, columns, strict=True)
         ):
             return Scan(columns, profile, _habits(columns, type_counts, reading))
-        parts = source.parts()
+        parts, is_judged = source.parts(), False
 
 
 def _one_pass(
@@ -172,13 +177,14 @@ def _examine(
     habits: Habits,
     counted: Sequence[int],
     keep: bool,
+    is_judged: bool,
     part: Part,
 ) -> _Examined:
     raw = part()
     cells = to_cells(raw)
     typed = typed_rows(cells, columns, habits)
     own = typed if typed.num_columns == len(columns) else typed.select(range(len(columns)))
-    type_counts = [column.type_counts() for column in cells]
+    type_counts = [] if is_judged else [column.type_counts() for column in cells]
     return _Examined(type_counts, profile_of(own, counted), (raw, typed) if keep else None)
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+from ridgeway.numerics.arrays import strips
 from ridgeway.runtime.errors import UserError
 from ridgeway.table.arrow import rows_per_partition
 from ridgeway.table.sources.source import Part, Source, held
@@ -99,12 +100,15 @@ def _pandas_columns(frame: "pd.DataFrame") -> tuple[Sequence[str], list[pa.Array
     if len(header) < _WIDE:
         return header, [_from_pandas(series) for _, series in frame.items()]
     # Taking float columns one by one from pandas costs more than fitting a wide table.
-    is_float = (frame.dtypes == np.float64).tolist()
-    floats = iter(np.ascontiguousarray(frame.iloc[:, is_float].to_numpy().T))
-    others = (series for _, series in frame.iloc[:, np.logical_not(is_float)].items())
-    return header, [
-        pa.array(next(floats)) if own else _from_pandas(next(others)) for own in is_float
-    ]
+    is_float, columns = (frame.dtypes == np.float64).to_numpy(), []
+    for span in strips(len(header), _WIDE):
+        # A few at a time mostly lie together already, and then nothing is copied.
+        some, own = frame.iloc[:, span], is_float[span]
+        floats = some if own.all() else some.iloc[:, own]
+        rows = iter(np.ascontiguousarray(floats.to_numpy().T))
+        others = (_from_pandas(some.iloc[:, place]) for place in np.flatnonzero(~own).tolist())
+        columns += [pa.array(next(rows)) if is_row else next(others) for is_row in own]
+    return header, columns
 
 
 def _from_pandas(series: "pd.Series") -> pa.Array:

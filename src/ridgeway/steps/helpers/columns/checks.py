@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ridgeway.numerics.arrays import Indices, Matrix, Vector, copies, norms, reciprocal
+from ridgeway.numerics.arrays import Indices, Matrix, Vector, cached_rows, copies, norms, reciprocal
 from ridgeway.numerics.keys import scramble
 from ridgeway.runtime.errors import counted, listed, quoted, quoted_list
 from ridgeway.steps.helpers.findings import Finding
@@ -27,20 +27,21 @@ def check_data(
 ) -> tuple[Finding, ...]:
     """Return the findings about the sample's training rows, before anything is fitted."""
     positions = np.flatnonzero(sample.is_training)
-    rows, target = sample.rows.take(positions), sample.target[positions]
+    codes, target = sample.rows.codes.take(positions, axis=1), sample.target[positions]
     findings = [*_idle_columns(preprocessor), *_levels(preprocessor)]
-    if len(rows) > 3:
-        values = preprocessor.encoding.prepared(rows, 1)
+    if len(positions) > 3:
+        values = preprocessor.encoding.prepared(sample.rows, 1).take(positions, axis=1)
         if not keeps_copies_together:
-            findings += _repeated_rows(values, rows.codes, target, sample.row_numbers[positions])
+            findings += _repeated_rows(values, codes, target, sample.row_numbers[positions])
         values -= values.mean(axis=1, keepdims=True)
         inverse = reciprocal(norms(values)) * (preprocessor.deviation > 0)
         values *= inverse[:, None]
-        findings += _duplicates(preprocessor, values, rows.codes)
-        step = 1 + len(rows) // _LEAK_ROWS
-        values, target = values[:, ::step], target[::step]
+        findings += _duplicates(preprocessor, values, codes)
+        step = 1 + len(positions) // _LEAK_ROWS
+        values, target = np.ascontiguousarray(values[:, ::step]), target[::step]
+        values -= values.mean(axis=1, keepdims=True)
         findings += _leak(preprocessor, values, inverse, target) or _leak_by_one_column(
-            preprocessor, values, rows.codes[:, ::step], target
+            preprocessor, values, codes[:, ::step], target
         )
     return tuple(findings)
 
@@ -83,9 +84,11 @@ def _repeated_rows(
 ) -> list[Finding]:
     hashes = np.zeros(len(target), dtype=np.uint64)
     for block in (target[None], codes.astype(np.float64), values):
-        bits = block.view(np.uint64)
         factors = scramble(np.arange(len(block), dtype=np.uint64), 0, 0) | np.uint64(1)
-        hashes = scramble(hashes + factors @ (bits ^ (bits >> np.uint64(32))), 0, 0)
+        for own in cached_rows(*block.shape):
+            bits = block[own].view(np.uint64)
+            hashes += np.einsum("i,ij->j", factors[own], bits ^ (bits >> np.uint64(32)))
+        hashes = scramble(hashes, 0, 0)
     _, first, kinds = np.unique(hashes, return_index=True, return_inverse=True)
     repeats = np.flatnonzero(first[kinds] != np.arange(len(target)))
     if not len(repeats):
@@ -104,7 +107,8 @@ def _repeated_rows(
 def _duplicates(preprocessor: Preprocessor, unit: Matrix, codes: Indices) -> list[Finding]:
     """Find inputs that are the same but for their units, and categories with the same groups."""
     encoding = preprocessor.encoding
-    named = [(encoding.inputs[one], encoding.inputs[other]) for one, other in copies(unit, 3e-4)]
+    twins = copies(unit, 3e-4 * norms(unit))
+    named = [(encoding.inputs[one], encoding.inputs[other]) for one, other in twins]
     known: dict[bytes, str] = {}
     for kind, own in zip(encoding.categories, codes, strict=True):
         _, first, levels = np.unique(own, return_index=True, return_inverse=True)
@@ -121,8 +125,7 @@ def _duplicates(preprocessor: Preprocessor, unit: Matrix, codes: Indices) -> lis
 def _leak(
     preprocessor: Preprocessor, values: Matrix, units: Vector, target: Vector
 ) -> list[Finding]:
-    """Look for inputs whose weighted sum is the target."""
-    values = values - values.mean(axis=1, keepdims=True)
+    """Look for inputs whose weighted sum is the target. `values` are centred."""
     centred = target - target.mean()
     total = centred @ centred
     chosen = _likely_parts(values, centred)
@@ -158,7 +161,9 @@ def _leak_by_one_column(
     # In a table that is sorted by its target, ties would put like targets side by side.
     shuffled = np.argsort(scramble(np.arange(len(target), dtype=np.uint64), 0, 0))
     ranks = ranks[shuffled] - ranks.mean()
-    likeliest = np.argsort(-np.abs(values[:, shuffled] @ ranks), kind="stable")[:_LEAK_INPUTS]
+    likeliest = np.argsort(-np.abs(values @ ranks[np.argsort(shuffled)]), kind="stable")[
+        :_LEAK_INPUTS
+    ]
     columns = [(encoding.inputs[index], values[index], False) for index in likeliest]
     columns += [
         (kind.column, own, True) for kind, own in zip(encoding.categories, codes, strict=True)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ridgeway.model.encode import levels_of, with_gaps
-from ridgeway.numerics.arrays import Indices, Mask, Vector
+from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector
 from ridgeway.numerics.keys import scramble
 from ridgeway.numerics.moments import Moments, measure, pool
 from ridgeway.numerics.target_scale import TargetScale
@@ -21,7 +21,7 @@ from ridgeway.steps.helpers.rows.placement import (
     outcome_columns,
     target_and_weights,
 )
-from ridgeway.table.arrow import numbers, to_numpy
+from ridgeway.table.arrow import few_at_a_time, numbers, to_numpy
 from ridgeway.table.partitions import Table
 from ridgeway.table.schema import ColumnRoles
 
@@ -37,7 +37,8 @@ class Seen(NamedTuple):
     has_gaps: Mask
     # The weight of each level, for each (column, calendar part).
     levels: dict[tuple[str, str], Counter[str]]
-    sampled: list[pa.RecordBatch]
+    # The sample, in parts: its inputs, and its columns that have levels or the outcome.
+    sampled: list[tuple[Matrix, pa.RecordBatch]]
     # Of the validation rows too.
     target_range: tuple[float, float]
     rows: int
@@ -105,25 +106,35 @@ def _look(
 ) -> Seen:
     # The final model may be refitted on a validation set, and then needs that set's levels.
     is_training, is_fitted = row_roles == RowRole.TRAIN, row_roles <= RowRole.VALIDATION
-    values = with_gaps(batch, [*inputs, roles.target], missing_codes).compress(is_training, axis=1)
     target, weights = target_and_weights(batch, roles)
-    levels, first = {}, int(rows[0]) if len(rows) else 0
+    training, first = np.flatnonzero(is_training), int(rows[0]) if len(rows) else 0
+    taken = sampled[slice(*np.searchsorted(sampled, [first, first + len(rows)]))] - first
+    names, training_weights = [*inputs, roles.target], weights.take(training)
+    sample, measures, start = np.empty((len(names), len(taken))), [], 0
+    for some in few_at_a_time(batch, names):
+        values = with_gaps(batch, some, missing_codes)
+        sample[start : (start := start + len(some))] = values.take(taken, axis=1)
+        values = values.take(training, axis=1)
+        ends = (own.reduce(values, axis=1, initial=np.nan) for own in (np.fmin, np.fmax))
+        moments = vars(measure(values, training_weights)).values()
+        measures.append([*moments, *ends, values.sum(axis=1)])
+    weight, mean, deviation, low, high, totals = np.concatenate(measures, axis=1)
+    levels = {}
     for name, part in sources:
         encoded = levels_of(batch, name, part).filter(is_fitted).dictionary_encode()
-        totals = np.bincount(to_numpy(encoded.indices), weights[is_fitted]).tolist()
-        levels[name, part] = Counter(dict(zip(encoded.dictionary.to_pylist(), totals, strict=True)))
+        sums = np.bincount(to_numpy(encoded.indices), weights[is_fitted]).tolist()
+        levels[name, part] = Counter(dict(zip(encoded.dictionary.to_pylist(), sums, strict=True)))
+    others = list(dict.fromkeys([*(name for name, _ in sources), *outcome_columns(roles)]))
+    fitted = target.compress(is_fitted)
     return Seen(
-        measure(values, weights[is_training]),
-        np.fmin.reduce(values, axis=1, initial=np.nan),
-        np.fmax.reduce(values, axis=1, initial=np.nan),
-        np.isnan(values.sum(axis=1)),
+        Moments(weight, mean, deviation),
+        low,
+        high,
+        np.isnan(totals),
         levels,
-        [batch.take(sampled[slice(*np.searchsorted(sampled, [first, first + len(rows)]))] - first)],
-        (
-            float(target.min(initial=np.inf, where=is_fitted)),
-            float(target.max(initial=-np.inf, where=is_fitted)),
-        ),
-        int(np.count_nonzero(is_fitted)),
+        [(sample[:-1], batch.select(others).take(taken))],
+        (float(fitted.min(initial=np.inf)), float(fitted.max(initial=-np.inf))),
+        len(fitted),
     )
 
 

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from ridgeway.numerics.arrays import Indices, Mask, Vector
+from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector
 from ridgeway.runtime.records import record
 
 _WILD_SHARE = 0.001
@@ -15,6 +15,8 @@ _FEW_WILD, _SHARE_IF_FEW = 3, 0.02
 _MOST_WILD = 1_000
 _WILD_RANGES = 10
 _LEAST_CELLS = 10
+# At one end of one column.
+_MOST_CODES = 10
 # How many of the highest cells show how heavy a tail is, and how many of their mean steps on a log
 # scale the next value may take. A power law takes a longer step in about 1 column of 500.
 _TAIL_CELLS, _TAIL_STEPS = 20, 8
@@ -46,6 +48,22 @@ def wild_allowance(cells: int) -> int:
 def tail_length(rows: int) -> int:
     """Return how many values at each end are enough to judge a column of so many rows."""
     return 2 * wild_allowance(rows) + 2 * _TAIL_CELLS
+
+
+def may_have_a_gulf(some_cells: Matrix, ends: Matrix, allowance: int) -> Mask:
+    """Tell which columns could have a code or a wild cell, from some cells and the two ends.
+
+    Either lies beyond a gulf that is wider than the other values' range. Among fewer cells a gulf
+    is only wider, and that range only narrower.
+    """
+    margin = allowance + _MOST_CODES
+    if some_cells.shape[1] <= 2 * margin:
+        return np.ones(len(ends), dtype=bool)
+    steps = np.diff(np.sort(np.concatenate([some_cells, ends], axis=1)))
+    is_new = steps > 0
+    rank = np.cumsum(is_new, axis=1, dtype=np.int32)
+    is_inner = is_new & (rank > margin) & (rank <= rank[:, -1:] - margin)
+    return np.asarray(~(np.fmax.reduce(steps, axis=1) < np.where(is_inner, steps, 0).sum(axis=1)))
 
 
 def tails_of(cells: Vector, length: int) -> Tails:

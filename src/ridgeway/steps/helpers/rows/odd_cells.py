@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial, reduce
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,10 @@ from ridgeway.steps.helpers.findings import Finding
 from ridgeway.steps.helpers.rows import extremes
 from ridgeway.steps.helpers.rows.extremes import Tails
 from ridgeway.steps.helpers.rows.placement import RowRole
-from ridgeway.table.arrow import numbers
+from ridgeway.table.arrow import few_at_a_time, numbers
 from ridgeway.table.partitions import Table
+
+_GLANCE_ROWS = 2_000
 
 
 class OddCells(NamedTuple):
@@ -42,7 +45,7 @@ def find_odd_cells(
     `slack` multiplies the number of cells that can be wild.
     """
     found = OddCells({}, {})
-    if not names:
+    if not (names := _suspects(table, names, roles, last_role, slack)):
         return found
     length = extremes.tail_length(table.schema.rows)
     parts = table.map(partial(_look, names, last_role, length), names, roles, label="Measuring")
@@ -59,6 +62,23 @@ def find_odd_cells(
             if low < least or high > most:
                 found.limits[name] = max(least, -limits.MAGNITUDE), min(most, limits.MAGNITUDE)
     return found
+
+
+def _suspects(
+    table: Table, names: list[str], roles: Indices, last_role: RowRole, slack: int
+) -> list[str]:
+    """Return the columns that the first rows cannot clear. Only those need a pass and a sort."""
+    names = [name for name in names if name in table.schema.ends]
+    if not names:
+        return names
+    allowance = slack * extremes.wild_allowance(table.schema.rows)
+    batch = table.partitions[0](names).slice(0, _GLANCE_ROWS + 20 * allowance)
+    teaching, suspects = np.flatnonzero(roles[: len(batch)] <= last_role), list[str]()
+    for some in few_at_a_time(batch, names):
+        ends = np.array([table.schema.ends[name] for name in some])
+        cells = numbers(batch, some).take(teaching, axis=1)
+        suspects += compress(some, extremes.may_have_a_gulf(cells, ends, allowance))
+    return suspects
 
 
 def _look(
