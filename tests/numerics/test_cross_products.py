@@ -54,10 +54,12 @@ def test_products_and_inverse_are_those_of_the_centred_rows(case):
     assert gram.times(np.eye(len(kept))) == pytest.approx(expected, abs=1e-8)
     assert gram.diagonal() == pytest.approx(np.diag(expected), abs=1e-8)
     inverse, shifted = gram.inverse(scale), expected + np.diag(scale)
-    if inverse.is_exact:
-        assert inverse.times(shifted) == pytest.approx(np.eye(len(kept)), abs=1e-7)
-        assert inverse.diagonal() == pytest.approx(np.diag(np.linalg.inv(shifted)))
-        assert inverse.log_volume() == pytest.approx(np.linalg.slogdet(shifted)[1])
+    if not inverse.is_exact:  # The categories after the first each stand alone.
+        blocks = np.searchsorted(np.cumsum(summary.levels.sizes), kept, "right") % 3
+        shifted *= blocks == blocks[:, None]
+    assert inverse.times(shifted) == pytest.approx(np.eye(len(kept)), abs=1e-7)
+    assert inverse.diagonal() == pytest.approx(np.diag(np.linalg.inv(shifted)))
+    assert inverse.log_volume() == pytest.approx(np.linalg.slogdet(shifted)[1])
 
 
 def test_errors_are_those_of_the_rows(case):

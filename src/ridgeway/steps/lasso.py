@@ -51,7 +51,7 @@ def select_lasso(
         "elastic_net": [ratio for ratio in ratios if ratio < 1],
     }
     candidates = inputs.effects.candidates(inputs.preprocessor)
-    if inputs.effects.priors and ratios:
+    if inputs.effects.priors and ratios and len(candidates) > 1:
         candidates = _favoured(inputs.folds, candidates)
     sweeps: list[Sweep] = []
     refits = Refits({}, {})

@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ridgeway.numerics.arrays import Indices, Matrix, Vector, reciprocal
+from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector, reciprocal, strips
 from ridgeway.numerics.solvers.level_solvers import LevelProblem
 from ridgeway.numerics.solvers.penalised import Objective, by_gradients, by_signs, onward, settle
 from ridgeway.numerics.solvers.problem import CoefPath, Problem
@@ -16,6 +16,8 @@ PathProblem: TypeAlias = Problem | LevelProblem
 # How far the optimality conditions may be off, as a share of the penalty: for a chosen fit,
 # and for a sweep. A sweep is held closer where few terms make that cheap.
 _EXACT, _CLOSE, _CLOSE_WITH_FEW = 1e-9, 1e-3, 1e-4
+# Levels are slow to settle only in shifts of a whole category, which move no prediction.
+_CLOSE_WITH_LEVELS = 2e-2
 _FEW_TERMS = 120
 # Alphas solved between two checks of the terms outside the working set.
 _RUN = 7
@@ -46,52 +48,34 @@ def lasso_path(
     problem's scaled coefficients at a nearby alpha, or at the two that lead here.
     """
     wanted, alphas = alphas, alphas if start is not None else _with_steps(problem, alphas, l1_ratio)
-    gram, target, terms = problem.gram, problem.target, len(problem.used)
-    # The lasso may split an effect among equal terms in any way. Give it all to the first.
-    merges_copies = l1_ratio == 1 and not _is_steered(problem)
-    may_enter = problem.is_no_copy if merges_copies else np.ones(terms, dtype=bool)
-    bounds = alphas * l1_ratio * problem.weight
-    # The solutions and correlations at the last two bounds, from which the next are foreseen.
-    last = np.zeros((1, terms)) if start is None else start * may_enter
-    seen = target - (last if start is None else gram.times(last))
-    known = seen_at = bounds[0] * (bounds[0] / bounds[:2][-1]) ** np.array([2, 1])
-    # Where a check reads all the rows, a sweep checks only the end of each run. A term that is
-    # well out at both ends does not enter between them.
-    checked = slice(None) if exact or isinstance(gram, DenseGram) else slice(-1, None)
-    runs, length, is_stiff = [], _RUN if terms > _FEW_TERMS else 5 * _RUN, False
-    for first in range(0, len(alphas), length):
-        run = slice(first, first + length)
-        expected = onward(seen, seen_at, bounds[run][-1:])[0]
-        is_likely = _entry_penalties(problem, expected) > _NEARLY_IN * bounds[run][-1]
-        is_likely |= (problem.factors == 0) | (terms <= _FEW_TERMS)
-        is_working = (last[-1] != 0) | (is_likely & may_enter)
+    terms, bounds = len(problem.used), alphas * l1_ratio * problem.weight
+    # The solutions at the last two bounds, from which those at the next are foreseen.
+    last = np.zeros((1, terms)) if start is None else start
+    known = bounds[0] * (bounds[0] / bounds[:2][-1]) ** np.array([2, 1])
+    screen = _Screen(problem, l1_ratio, last, known, exact=exact)
+    runs, is_stiff = [], False
+    for run in strips(len(alphas), _RUN if terms > _FEW_TERMS else 5 * _RUN):
+        last = last * screen.may_enter
         coef = onward(last, known, bounds[run])
         coef[coef * last[-1] <= 0] = 0.0
-        while True:
-            working = np.flatnonzero(is_working)
-            share = _EXACT if exact else _CLOSE if len(working) > _FEW_TERMS else _CLOSE_WITH_FEW
+        is_missed: Mask | None = (last[-1] != 0) | screen.likely(bounds[run][-1])
+        is_working = np.zeros(terms, dtype=bool)
+        while is_missed is not None:
+            working = np.flatnonzero(is_working := is_working | is_missed)
+            share = _EXACT if exact else _tolerance(problem, len(working))
             if len(working) and problem.total:
                 objective = _objective(problem, working, alphas[run], l1_ratio, share)
-                solved = coef[:, working]
+                solved, gaps = coef[:, working], None
                 if terms <= _TINY and isinstance(problem, Problem):
                     by_signs(objective, solved)
-                elif not is_stiff and (len(solved) > 1 or isinstance(problem, LevelProblem)):
+                elif isinstance(problem, LevelProblem) or (len(solved) > 1 and not is_stiff):
+                    gaps = by_gradients(objective, solved)
                     # Once the terms are too alike for gradients, smaller alphas are only worse.
-                    is_stiff = by_gradients(objective, solved) < 0.5
-                settle(objective, solved, last[-1, working])
+                    is_stiff = bool(np.mean(gaps <= 1) < 0.5)
+                settle(objective, solved, last[-1, working], gaps)
                 coef[:, working] = solved
-            correlations = target - gram.times(coef[checked])
-            penalties = _entry_penalties(problem, correlations)
-            exceeds_penalty = (penalties > bounds[run][checked, None] * (1 + share)).any(axis=0)
-            if not (missed := exceeds_penalty & may_enter & ~is_working).any():
-                break
-            is_working |= missed
+            is_missed = screen.missed(coef, bounds[run], share, is_working)
         last, known = coef[-2:], bounds[run][-2:]
-        seen, seen_at = (
-            np.vstack([seen, correlations[-2:]]),
-            np.append(seen_at, bounds[run][checked]),
-        )
-        seen = seen[-2:]
         nonzero = working[coef[:, working].any(axis=0)]
         runs.append((run, nonzero, coef[:, nonzero]))
 
@@ -100,6 +84,53 @@ def lasso_path(
     for run, own, solved in runs:
         path[run, np.searchsorted(used, own)] = solved
     return problem.complete(path[np.searchsorted(-alphas, -wanted)], used)
+
+
+class _Screen:
+    """Tells which terms to solve for, by their correlations with the last solutions' errors."""
+
+    def __init__(
+        self, problem: PathProblem, l1_ratio: float, last: Matrix, known: Vector, *, exact: bool
+    ) -> None:
+        self._problem, every = problem, np.ones(len(problem.used), dtype=bool)
+        # The lasso may split an effect among equal terms in any way. Give it all to the first.
+        merges = l1_ratio == 1 and not _is_steered(problem)
+        self.may_enter = problem.is_no_copy if merges and isinstance(problem, Problem) else every
+        # A product with the sums by level costs the same however few terms it has.
+        self._takes_all = len(every) <= _FEW_TERMS or isinstance(problem, LevelProblem)
+        # Where a check reads all the rows, a sweep checks only the end of each run. A term that is
+        # well out at both ends does not enter between them.
+        self._checked = slice(None if exact or isinstance(problem.gram, DenseGram) else -1, None)
+        is_known = self._takes_all or not last.any()
+        self._seen = problem.target - (last if is_known else problem.gram.times(last))
+        self._seen_at = known
+
+    def likely(self, bound: float) -> Mask:
+        """Return the terms that are on course to enter by this bound."""
+        expected = onward(self._seen, self._seen_at, np.array([bound]))[0]
+        is_near = _entry_penalties(self._problem, expected) > _NEARLY_IN * bound
+        return np.asarray(
+            (is_near | (self._problem.factors == 0) | self._takes_all) & self.may_enter
+        )
+
+    def missed(self, coef: Matrix, bounds: Vector, share: float, is_working: Mask) -> Mask | None:
+        """Return the other terms that should have entered, or None if the solutions stand."""
+        if self._takes_all:
+            return None
+        problem, bounds = self._problem, bounds[self._checked]
+        correlations = problem.target - problem.gram.times(coef[self._checked])
+        exceeds = _entry_penalties(problem, correlations) > bounds[:, None] * (1 + share)
+        if (is_missed := exceeds.any(axis=0) & self.may_enter & ~is_working).any():
+            return np.asarray(is_missed)
+        self._seen = np.vstack([self._seen[-1:], correlations[-2:]])[-2:]
+        self._seen_at = np.append(self._seen_at, bounds)[-2:]
+        return None
+
+
+def _tolerance(problem: PathProblem, working: int) -> float:
+    if isinstance(problem, LevelProblem):
+        return _CLOSE_WITH_LEVELS
+    return _CLOSE if working > _FEW_TERMS else _CLOSE_WITH_FEW
 
 
 def _objective(

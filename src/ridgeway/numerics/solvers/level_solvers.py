@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ridgeway.numerics.arrays import Mask, Matrix, Vector
+from ridgeway.numerics.arrays import Matrix, Vector
 from ridgeway.numerics.solvers.problem import CoefPath
 from ridgeway.numerics.solvers.scaled_problem import ScaledProblem
 from ridgeway.numerics.summaries.gram import Gram
@@ -20,11 +20,6 @@ class LevelProblem(ScaledProblem):
     def l1_factors(self) -> Vector:
         """What multiplies each term's L1 penalty."""
         return self.factors
-
-    @property
-    def is_no_copy(self) -> Mask:
-        """All its terms: copies among so many levels are not looked for."""
-        return np.ones(len(self.used), dtype=bool)
 
 
 def level_ridge_path(problem: LevelProblem, alphas: Vector, *, exact: bool) -> CoefPath:

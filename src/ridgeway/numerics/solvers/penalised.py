@@ -53,8 +53,8 @@ def onward(last: Matrix, known: Vector, wanted: Vector) -> Matrix:
     return np.asarray(last[-1] + np.outer(steps, last[-1] - last[-2]))
 
 
-def by_gradients(objective: Objective, solved: Matrix) -> float:
-    """Improve guesses in place by proximal gradient steps. Return the share that are settled.
+def by_gradients(objective: Objective, solved: Matrix) -> Vector:
+    """Improve guesses in place by proximal gradient steps. Return the gaps that are left.
 
     The steps have Barzilai and Borwein's two lengths in turn. Those follow the curvature of the
     terms that move, so about a dozen will do unless the terms are much alike.
@@ -62,11 +62,11 @@ def by_gradients(objective: Objective, solved: Matrix) -> float:
     live: Indices = np.arange(len(solved))
     coef, length = solved, np.full((len(solved), 1), _FIRST_STEP)
     correlations, curvature = objective.correlations(coef), objective.gram.diagonal() + objective.l2
-    is_limited = objective.limits.any()
+    is_limited, gaps = objective.limits.any(), np.empty(len(solved))
     for step in range(_MOST_STEPS + 1):
         if step % _CHECK_EVERY == 0:
-            solved[live] = coef
-            if not (is_open := objective.gaps(coef, correlations) > 1).all():
+            solved[live], gaps[live] = coef, objective.gaps(coef, correlations)
+            if not (is_open := gaps[live] > 1).all():
                 objective, live = objective.at(is_open), live[is_open]
                 coef, length, correlations, curvature = (
                     own[is_open] for own in (coef, length, correlations, curvature)
@@ -88,7 +88,7 @@ def by_gradients(objective: Objective, solved: Matrix) -> float:
             above, below = np.vecdot(move, change), np.vecdot(change / curvature, change)
         # Few digits, or the lengths would magnify rounding and machines would disagree.
         length = np.minimum(above / np.maximum(below, 1e-300), 1e3).astype(np.float16)[:, None]
-    return 1 - len(live) / len(solved)
+    return gaps
 
 
 def by_signs(objective: Objective, coef: Matrix) -> None:
@@ -114,10 +114,10 @@ def by_signs(objective: Objective, coef: Matrix) -> None:
         coef[moved] = np.where(solved * signs[moved] > 0, solved, 0.0)
 
 
-def settle(objective: Objective, coef: Matrix, before: Vector) -> None:
+def settle(objective: Objective, coef: Matrix, before: Vector, gaps: Vector | None) -> None:
     """Bring guesses to within the allowed gaps, in place. `before` solves the previous alpha."""
     gram, target, l1, l2, limits, allowed = objective
-    gaps = objective.gaps(coef, objective.correlations(coef))
+    gaps = objective.gaps(coef, objective.correlations(coef)) if gaps is None else gaps
     for index in np.flatnonzero(~(gaps <= 1)):
         near = coef[index]
         if not gaps[index] <= _STALLED:

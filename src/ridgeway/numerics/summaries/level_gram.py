@@ -26,6 +26,11 @@ class LevelSums:
         """Sparse Z, of shape (cells, levels), such that Z'Z is the indicators' cross-products."""
         return _one_hot(self.sizes, self.cells, np.sqrt(self.weights))
 
+    @cached_property
+    def transposed(self) -> Any:
+        """Z', which shares its memory."""
+        return self.indicators.T
+
 
 def sum_by_level(
     sizes: tuple[int, ...], levels: Indices, block: Matrix, root_weights: Vector
@@ -84,10 +89,10 @@ class LevelGram:
         return np.asarray(np.maximum(squares - self._centring**2, 0))
 
     def times(self, vectors: Matrix) -> Matrix:
-        levels, others = np.split(vectors, [len(self.levels)], axis=-1)
+        levels, others = vectors[..., : len(self.levels)], vectors[..., len(self.levels) :]
         every = np.zeros((len(self.sums.sums), *vectors.shape[:-1]))
         every[self.levels] = (levels * self.scale).T
-        among = (self.sums.indicators.T @ (self.sums.indicators @ every))[self.levels].T
+        among = (self.sums.transposed @ (self.sums.indicators @ every))[self.levels].T
         side = self.side[:, 1:]
         parts = among * self.scale + others @ side.T, levels @ side + others @ self.dense[1:, 1:]
         centring = np.multiply.outer(vectors @ self._centring, self._centring)
@@ -111,7 +116,8 @@ class LevelGram:
 class _LevelInverse:
     """Eliminates the largest category, whose block is diagonal, at a cost of levels × others².
 
-    Any further categories are taken as unrelated to the rest, which makes it a preconditioner.
+    Each further category is inverted by itself, as if it were unrelated to the rest. That makes
+    the whole a preconditioner.
     """
 
     def __init__(self, gram: LevelGram, shift: Vector) -> None:
@@ -124,20 +130,35 @@ class _LevelInverse:
         # The constant takes the place of centring.
         shift = np.append(1e-13 * gram.dense[0, 0], shift[count:])
         self._schur = DenseInverse(gram.dense - side.T @ self._slopes, shift)
+        # A category's block is a diagonal less a centring: Sherman and Morrison's formula.
+        further = slice(self._first, None)
+        categories = np.searchsorted(np.cumsum(gram.sums.sizes), gram.levels[further], "right")
+        _, self._starts, self._sizes = np.unique(categories, return_index=True, return_counts=True)
+        totals = gram.side[further, 0]
+        ratios = totals / self._pivots[further]
+        self._left = np.maximum(1 - self._by_category(ratios * totals) / self._weight, 1e-12)
+        self._lift = ratios / np.repeat(np.sqrt(self._left * self._weight), self._sizes)
+
+    def _by_category(self, values: Matrix) -> Matrix:
+        return np.asarray(np.add.reduceat(values, self._starts, axis=-1))
 
     def times(self, vectors: Matrix) -> Matrix:
-        levels, others = np.split(vectors, [len(self._pivots)], axis=-1)
+        levels, others = vectors[..., : len(self._pivots)], vectors[..., len(self._pivots) :]
         left = -levels[..., : self._first] @ self._slopes
         left[..., 1:] += others
         solved = self._schur.times(left)
+        shifts = self._by_category(levels[..., self._first :] * self._lift)
         levels = levels / self._pivots
+        levels[..., self._first :] += np.repeat(shifts, self._sizes, axis=-1) * self._lift
         levels[..., : self._first] -= solved @ self._slopes.T
         return np.concatenate([levels, solved[..., 1:]], axis=-1)
 
     def diagonal(self) -> Vector:
         levels = 1 / self._pivots
         levels[: self._first] += (self._schur.whitened(self._slopes) ** 2).sum(axis=1)
+        levels[self._first :] += self._lift**2
         return np.append(levels, self._schur.diagonal()[1:])
 
     def log_volume(self) -> float:
-        return float(np.log(self._pivots).sum() - np.log(self._weight)) + self._schur.log_volume()
+        of_levels = np.log(self._pivots).sum() + np.log(self._left).sum() - np.log(self._weight)
+        return float(of_levels) + self._schur.log_volume()
