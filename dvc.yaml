@@ -29,18 +29,18 @@ stages:
     outs: [data/work/split.parquet, data/work/row_counts.json]
     plots: [metrics/data.json: {cache: false}]
 
-  # Learn the terms from the training rows, and summarise each fold.
+  # Learn the terms from the training rows, and summarise each fold, and then all the rows.
   fit_scaler:
     cmd: python -m stages.fit_scaler
     deps: [stages/fit_scaler.py, src/ridgeway, requirements.txt,
            "${data.path}", data/work/table.parquet, data/work/split.parquet, data/work/row_counts.json]
     params: [transform]
-    outs: [data/work/scaler.json, data/work/sample.parquet, data/work/data_findings.json]
+    outs: [data/work/scaler.json, data/work/sample.npz, data/work/data_findings.json]
 
   find_effects:
     cmd: python -m stages.find_effects
     deps: [stages/find_effects.py, src/ridgeway, requirements.txt,
-           data/work/row_counts.json, data/work/scaler.json, data/work/sample.parquet]
+           data/work/row_counts.json, data/work/scaler.json, data/work/sample.npz]
     params: [effects]
     outs: [data/work/effects.json]
 
@@ -49,13 +49,14 @@ stages:
     deps: [stages/transform.py, src/ridgeway, requirements.txt,
            "${data.path}", data/work/table.parquet, data/work/split.parquet, data/work/row_counts.json,
            data/work/scaler.json, data/work/effects.json]
-    outs: [data/work/summaries.parquet]
+    params: [outliers, transform]
+    outs: [data/work/summaries.npz, data/work/final_summary.npz]
 
-  # Fit each family, score it on the test rows, and choose one by validation.
+  # Fit each family, score it on the test rows, choose one by validation, and fit that to all rows.
   ridge_sweep:
     cmd: python -m stages.ridge_sweep
     deps: [stages/ridge_sweep.py, src/ridgeway, requirements.txt,
-           data/work/scaler.json, data/work/effects.json, data/work/summaries.parquet]
+           data/work/scaler.json, data/work/effects.json, data/work/summaries.npz]
     params: [ridge, select]
     outs: [data/work/ridge_sweeps.json]
     plots:
@@ -64,11 +65,10 @@ stages:
   select:
     cmd: python -m stages.select
     deps: [stages/select.py, src/ridgeway, requirements.txt,
-           data/work/scaler.json, data/work/effects.json, data/work/summaries.parquet,
-           data/work/sample.parquet, data/work/ridge_sweeps.json]
+           data/work/scaler.json, data/work/effects.json, data/work/summaries.npz,
+           data/work/sample.npz, data/work/ridge_sweeps.json]
     params: [select]
-    outs: [data/results/models/linear.json, data/results/models/ridge.json,
-           data/work/ridge_validation.json, data/work/straight_fit.json]
+    outs: [data/results/models/linear.json, data/results/models/ridge.json, data/work/ridge_validation.json]
     plots: [metrics/select.json: {cache: false}]
 
   test_eval:
@@ -76,19 +76,18 @@ stages:
     deps: [stages/test_eval.py, src/ridgeway, requirements.txt,
            "${data.path}", data/work/table.parquet, data/work/split.parquet, data/work/row_counts.json,
            data/results/models/linear.json, data/results/models/ridge.json,
-           data/work/scaler.json, data/work/ridge_validation.json, data/work/straight_fit.json]
-    outs: [data/work/ridge_test.json, data/work/straight_test.json]
+           data/work/scaler.json, data/work/ridge_validation.json]
+    outs: [data/work/ridge_test.json]
     plots: [metrics/test.json: {cache: false}]
 
   lasso:
     cmd: python -m stages.lasso
     deps: [stages/lasso.py, src/ridgeway, requirements.txt,
            "${data.path}", data/work/table.parquet, data/work/split.parquet, data/work/row_counts.json,
-           data/work/scaler.json, data/work/effects.json, data/work/summaries.parquet,
-           data/work/sample.parquet]
+           data/work/scaler.json, data/work/effects.json, data/work/summaries.npz,
+           data/work/sample.npz]
     params: [lasso, select]
-    outs: [data/results/models/lasso.json, data/results/models/elastic_net.json,
-           data/work/lasso_sweeps.json, data/work/lasso_validation.json, data/work/lasso_test.json]
+    outs: [data/results/models/lasso.json, data/results/models/elastic_net.json, data/work/lasso.json]
     plots: [metrics/lasso.json: {cache: false}]
 
   choose_model:
@@ -96,30 +95,13 @@ stages:
     deps: [stages/choose_model.py, src/ridgeway, requirements.txt,
            data/results/models/linear.json, data/results/models/ridge.json,
            data/results/models/lasso.json, data/results/models/elastic_net.json,
-           data/work/ridge_validation.json, data/work/ridge_test.json,
-           data/work/lasso_validation.json, data/work/lasso_test.json,
+           data/work/ridge_validation.json, data/work/ridge_test.json, data/work/lasso.json,
            data/work/row_counts.json, data/work/scaler.json, data/work/effects.json,
-           data/work/sample.parquet, data/work/data_findings.json]
+           data/work/sample.npz, data/work/data_findings.json, data/work/final_summary.npz]
     params: [select]
-    outs: [data/results/models/best.json, data/results/findings.json]
+    outs: [data/results/models/best.json, data/results/models/final.json, data/results/findings.json]
     metrics: [metrics/summary.json: {cache: false}]
     plots: [metrics/best.json: {cache: false}, metrics/blocks.json: {cache: false}]
-
-  # Fit the chosen model again on every row.
-  final_summary:
-    cmd: python -m stages.final_summary
-    deps: [stages/final_summary.py, src/ridgeway, requirements.txt,
-           "${data.path}", data/work/table.parquet, data/work/split.parquet, data/work/row_counts.json,
-           data/work/scaler.json, data/work/effects.json]
-    params: [outliers, transform]
-    outs: [data/work/final_summary.parquet]
-
-  final_fit:
-    cmd: python -m stages.final_fit
-    deps: [stages/final_fit.py, src/ridgeway, requirements.txt,
-           data/results/models/best.json, data/work/final_summary.parquet,
-           data/work/ridge_test.json, data/work/lasso_test.json]
-    outs: [data/results/models/final.json]
 
   # Explain it.
   report:
@@ -128,8 +110,7 @@ stages:
            data/results/models/linear.json, data/results/models/ridge.json,
            data/results/models/lasso.json, data/results/models/elastic_net.json,
            data/work/ridge_sweeps.json, data/work/ridge_validation.json, data/work/ridge_test.json,
-           data/work/lasso_sweeps.json, data/work/lasso_validation.json, data/work/lasso_test.json,
-           data/work/row_counts.json, data/work/sample.parquet, data/work/straight_test.json,
+           data/work/lasso.json, data/work/row_counts.json, data/work/sample.npz,
            data/results/models/best.json, data/results/findings.json]
     outs: [data/results/report.html,
            data/results/plots/effects.json, data/results/plots/lasso_sweep.json,

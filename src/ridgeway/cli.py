@@ -11,7 +11,7 @@ from ridgeway.project import paths
 from ridgeway.runtime.errors import UserError, listed, quoted
 from ridgeway.runtime.files import read_if_present, refuse_to_overwrite, write_bytes
 from ridgeway.runtime.progress import working
-from ridgeway.runtime.startup import without_pandas
+from ridgeway.runtime.startup import hide_unused_modules
 from ridgeway.runtime.terminal import exit_on_user_error, say
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def run() -> None:
     """Run the command line in a process of its own."""
-    without_pandas()
+    hide_unused_modules()
     main()
 
 

@@ -12,7 +12,7 @@ from ridgeway.project.storage.stored_run import StoredRun
 from tests.project.projects import BOSTON_PARAMS, DECLARED, STAGES, Project, outputs_of
 from tests.support import BOSTON, leaves, mixed_table
 
-AFTER_RIDGE = ["ridge_sweep", "select", "test_eval", "choose_model", "final_fit", "report"]
+AFTER_RIDGE = ["ridge_sweep", "select", "test_eval", "choose_model", "report"]
 
 
 def assert_agrees_with_the_api(project, table):

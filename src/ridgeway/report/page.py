@@ -69,6 +69,8 @@ def _opening(subject: Subject) -> dict[str, object]:
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        # Each template is filled once, so compiling it is most of the time.
+        optimized=False,
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,

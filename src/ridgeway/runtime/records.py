@@ -1,6 +1,6 @@
 """Immutable records, and their form as JSON."""
 
-from dataclasses import dataclass, fields
+from dataclasses import MISSING, FrozenInstanceError, dataclass, fields
 from typing import Any, TypeVar, dataclass_transform
 
 import msgspec
@@ -20,14 +20,32 @@ def _repr(self: Any) -> str:
     return f"{type(self).__qualname__}({', '.join(shown)})"
 
 
+def _fill(self: Any, /, *values: object, **named: object) -> None:
+    declared, own = self.__dataclass_fields__, vars(self)
+    for place, (name, field) in enumerate(declared.items()):
+        own[name] = values[place] if place < len(values) else named.pop(name, field.default)
+        if own[name] is MISSING and field.default_factory is MISSING:
+            raise TypeError(f"{type(self).__name__} needs {name}")
+        if own[name] is MISSING:
+            own[name] = field.default_factory()
+    if named or len(values) > len(declared):
+        raise TypeError(f"{type(self).__name__} takes only {', '.join(declared)}, each once")
+    _seal_arrays(self)
+
+
+def _refuse(self: object, name: str, _: object = None) -> None:
+    raise FrozenInstanceError(f"cannot change {name} of a {type(self).__name__}")
+
+
 @dataclass_transform(frozen_default=True, eq_default=False)
 def record(cls: type[T]) -> type[T]:
     """Make a class a frozen dataclass whose arrays are read-only."""
-    cls.__post_init__ = _seal_arrays  # type: ignore[attr-defined]
-    # Shared, because compiling one for each class slows the start of every stage.
-    if "__repr__" not in vars(cls):
-        cls.__repr__ = _repr  # type: ignore[method-assign]
-    return dataclass(frozen=True, eq=False, repr=False)(cls)
+    # Shared, because compiling them for each class would be a tenth of every stage's time.
+    shared = {"__init__": _fill, "__post_init__": _seal_arrays, "__repr__": _repr}
+    for name, method in (shared | {"__setattr__": _refuse, "__delattr__": _refuse}).items():
+        if name not in vars(cls):
+            setattr(cls, name, method)
+    return dataclass(init=False, eq=False, repr=False)(cls)
 
 
 def to_json(value: object) -> bytes:
@@ -36,7 +54,7 @@ def to_json(value: object) -> bytes:
     return msgspec.json.format(compact, indent=2) + b"\n"
 
 
-def from_json(text: bytes, kind: type[T]) -> T:
+def from_json(text: bytes | msgspec.Raw, kind: type[T]) -> T:
     """Return the record in `text`. Raises msgspec.DecodeError if it has another shape."""
     return msgspec.json.decode(text, type=kind, dec_hook=_to_array)
 

@@ -13,13 +13,13 @@ from ridgeway.numerics.arrays import Vector
 from ridgeway.numerics.solvers.dispatch import exact_solution
 from ridgeway.numerics.target_scale import from_scale, to_scale
 from ridgeway.numerics.uncertainty.spread import SpreadLevels
-from ridgeway.steps.final_summary import change_of_unit
 from ridgeway.steps.helpers.fitting.assemble import floor_of, model_of, smearing_on
 from ridgeway.steps.helpers.fitting.choice import Choice
 from ridgeway.steps.helpers.fitting.column_limit import on_columns
 from ridgeway.steps.helpers.fitting.track_records import with_track_record
 from ridgeway.steps.helpers.results import Inputs
 from ridgeway.steps.helpers.run import Run
+from ridgeway.steps.helpers.sample import change_of_unit
 
 
 def final_fit(run: Run) -> None:

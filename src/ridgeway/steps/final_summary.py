@@ -6,12 +6,12 @@ import numpy as np
 
 from ridgeway.numerics.candidate import Shape
 from ridgeway.numerics.priors import Prior, Priors
-from ridgeway.numerics.target_scale import TargetScale, scales_for, to_scale
+from ridgeway.numerics.target_scale import scales_for
 from ridgeway.steps.fit_scaler import learn_preprocessor
 from ridgeway.steps.helpers.effects.steering import steering_of
 from ridgeway.steps.helpers.results import Effects, Inputs, Preprocessor
 from ridgeway.steps.helpers.run import Run
-from ridgeway.steps.helpers.sample import Sample
+from ridgeway.steps.helpers.sample import Sample, change_of_unit
 from ridgeway.steps.split import split_for_final_fit
 from ridgeway.steps.transform import summarise_folds
 
@@ -54,11 +54,3 @@ def _carried(effects: Effects, old: Preprocessor, new: Preprocessor, sample: Sam
         by_shape[shape] = (Prior(unit * deviations, unit * prior.noise),)
     priors = Priors(by_shape, (0,), steering_of(after, effects))
     return replace(carried, terms=terms, priors=priors)
-
-
-def change_of_unit(sample: Sample, old: TargetScale, new: TargetScale) -> float:
-    """Return how much more the target varies on the new scale than on the old."""
-    if old == new:
-        return 1.0
-    target = sample.target[~sample.is_outlier & (sample.target > 0)]
-    return float(to_scale(target, new).std() / (to_scale(target, old).std() or 1.0)) or 1.0

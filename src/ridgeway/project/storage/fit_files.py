@@ -8,8 +8,7 @@ from ridgeway.model.schema import Family
 from ridgeway.numerics.solvers.problem import Fit
 from ridgeway.numerics.validation.sweep import Sweep
 from ridgeway.project import paths
-from ridgeway.project.storage import store
-from ridgeway.project.storage.store import File, json_file, parquet_file
+from ridgeway.project.storage.store import File, json_file, json_key, lazy_file
 from ridgeway.steps.helpers.findings import Finding
 from ridgeway.steps.helpers.results import Effects, Preprocessor, Refits, TestErrors, Validation
 
@@ -21,8 +20,10 @@ def _model(name: str) -> File:
 def _refits(path: Path, *families: Family) -> File:
     """Keep each family's model in its own file, and their validation in `path`."""
 
+    stored = json_key(path, "validations", dict[Family, Validation])
+
     def read() -> Refits:
-        validations = store.read(path, dict[Family, Validation])
+        validations = stored.read()
         return Refits({family: _model(family).read() for family in validations}, validations)
 
     def write(refits: Refits) -> None:
@@ -31,27 +32,27 @@ def _refits(path: Path, *families: Family) -> File:
                 write_model(paths.model(family), refits.models[family])
             else:
                 write_unfitted(paths.model(family), family)
-        store.write(path, refits.validations)
+        stored.write(refits.validations)
 
     return File(read, write)
 
 
 FIT_FILES = {
     "preprocessor": json_file(paths.SCALER, Preprocessor),
-    "sample": parquet_file("summary_files", "sample"),
+    "sample": lazy_file("summary_files", "sample"),
     "data_findings": json_file(paths.DATA_FINDINGS, tuple[Finding, ...]),
     "effects": json_file(paths.EFFECTS, Effects),
-    "folds": parquet_file("summary_files", "folds"),
+    "folds": lazy_file("summary_files", "folds"),
     "ridge_sweeps": json_file(paths.RIDGE_SWEEPS, list[Sweep]),
     "ridge": _refits(paths.RIDGE_VALIDATION, "linear", "ridge"),
-    "ridge_tests": json_file(paths.RIDGE_TEST, dict[Family, TestErrors]),
-    "straight_fit": json_file(paths.STRAIGHT_FIT, Fit | None),
-    "straight_test": json_file(paths.STRAIGHT_TEST, TestErrors),
-    "lasso_sweeps": json_file(paths.LASSO_SWEEPS, list[Sweep]),
-    "lasso": _refits(paths.LASSO_VALIDATION, "lasso", "elastic_net"),
-    "lasso_tests": json_file(paths.LASSO_TEST, dict[Family, TestErrors]),
+    "ridge_tests": json_key(paths.RIDGE_TEST, "tests", dict[Family, TestErrors]),
+    "straight_fit": json_key(paths.RIDGE_VALIDATION, "straight", Fit | None),
+    "straight_test": json_key(paths.RIDGE_TEST, "straight", TestErrors),
+    "lasso_sweeps": json_key(paths.LASSO, "sweeps", list[Sweep]),
+    "lasso": _refits(paths.LASSO, "lasso", "elastic_net"),
+    "lasso_tests": json_key(paths.LASSO, "tests", dict[Family, TestErrors]),
     "best_model": _model("best"),
-    "final_inputs": parquet_file("summary_files", "final_inputs"),
+    "final_inputs": lazy_file("summary_files", "final_inputs"),
     "final": _model("final"),
     "findings": json_file(paths.FINDINGS, tuple[Finding, ...]),
 }

@@ -1,6 +1,7 @@
 """Reading and writing the files between the stages."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -53,8 +54,26 @@ def json_file(path: Path, kind: Any) -> File:
     return File(partial(read, path, kind), partial(write, path))
 
 
-def parquet_file(module: str, name: str) -> File:
-    """Use `read_NAME` and `write_NAME` of a module that is loaded, with Arrow, only if needed."""
+def json_key(path: Path, key: str, kind: Any) -> File:
+    """Keep a record under one key of a JSON file. Each further file would slow DVC."""
+
+    def read_key() -> Any:
+        try:
+            return from_json(read(path, dict[str, msgspec.Raw])[key], kind)
+        except (KeyError, msgspec.DecodeError) as error:
+            raise damaged(path) from error
+
+    def write_key(value: object) -> None:
+        others = {}
+        with suppress(UserError):
+            others = read(path, dict[str, msgspec.Raw])
+        write(path, others | {key: value})
+
+    return File(read_key, write_key)
+
+
+def lazy_file(module: str, name: str) -> File:
+    """Use `read_NAME` and `write_NAME` of a module that is loaded only if they are needed."""
 
     def call(verb: str, *arguments: Any) -> Any:
         return getattr(import_module(f"{__package__}.{module}"), f"{verb}_{name}")(*arguments)

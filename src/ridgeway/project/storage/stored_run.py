@@ -3,14 +3,14 @@
 from typing import Any
 
 from ridgeway.project import paths
-from ridgeway.project.storage.store import File, json_file, parquet_file
+from ridgeway.project.storage.store import File, json_file, lazy_file
 from ridgeway.steps.helpers.row_records import RowCounts
 from ridgeway.steps.helpers.run import Run
 
 _ROW_FILES = {
-    "table": parquet_file("row_files", "table"),
-    "outliers": parquet_file("row_files", "outliers"),
-    "split": parquet_file("row_files", "split"),
+    "table": lazy_file("row_files", "table"),
+    "outliers": lazy_file("row_files", "outliers"),
+    "split": lazy_file("row_files", "split"),
     "row_counts": json_file(paths.ROW_COUNTS, RowCounts),
 }
 _NEVER_STORED = "settings", "metrics", "placement"

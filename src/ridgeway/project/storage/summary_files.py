@@ -1,6 +1,7 @@
 """The files that fitting works from: the fold summaries and the sample."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from ridgeway.numerics.validation.folds import AnyFolds, Scheme
 from ridgeway.numerics.validation.level_folds import LevelFolds
 from ridgeway.numerics.validation.polynomial_folds import PolynomialFolds
 from ridgeway.project import paths
-from ridgeway.project.storage.parquet_io import description, read_arrays, write_arrays
+from ridgeway.project.storage.array_files import read_arrays, write_arrays
 from ridgeway.runtime.records import record
 from ridgeway.steps.helpers.results import Effects, Inputs, Preprocessor
 from ridgeway.steps.helpers.sample import Sample
@@ -41,7 +42,8 @@ def write_folds(folds: AnyFolds) -> None:
 
 def read_folds() -> AnyFolds:
     """Return the folds' summaries."""
-    return _folds(iter(read_arrays(paths.SUMMARIES)), description(paths.SUMMARIES, _About))
+    arrays, about = read_arrays(paths.SUMMARIES, _About)
+    return _folds(iter(arrays), about)
 
 
 def write_sample(sample: Sample) -> None:
@@ -51,7 +53,7 @@ def write_sample(sample: Sample) -> None:
 
 def read_sample() -> Sample:
     """Return the sample of the non-test rows."""
-    return _sample(iter(read_arrays(paths.SAMPLE)))
+    return _sample(iter(read_arrays(paths.SAMPLE, type(None))[0]))
 
 
 def write_final_inputs(inputs: Inputs) -> None:
@@ -63,10 +65,8 @@ def write_final_inputs(inputs: Inputs) -> None:
 
 def read_final_inputs() -> Inputs:
     """Return all that the final fit needs."""
-    about, preprocessor, effects = description(
-        paths.FINAL_SUMMARY, tuple[_About, Preprocessor, Effects]
-    )
-    arrays = iter(read_arrays(paths.FINAL_SUMMARY))
+    stored, records = read_arrays(paths.FINAL_SUMMARY, tuple[_About, Preprocessor, Effects])
+    arrays, (about, preprocessor, effects) = iter(stored), records
     sample = _sample(arrays)
     return Inputs(_folds(arrays, about), preprocessor, effects, sample)
 
@@ -96,8 +96,7 @@ def _folds(arrays: Iterator[np.ndarray], about: _About) -> AnyFolds:
     for values in arrays:
         levels = None
         if about.level_sizes:
-            cells = next(arrays).astype(np.int16)
-            levels = LevelSums(about.level_sizes, cells, next(arrays), next(arrays))
+            levels = LevelSums(about.level_sizes, *islice(arrays, 3))
         # Rows are kept only if they are fewer than the variables.
         is_square = values.shape[0] == values.shape[1]
         summaries.append(CrossProducts(len(about.layout.target_origins), values, is_square, levels))
@@ -108,13 +107,10 @@ def _folds(arrays: Iterator[np.ndarray], about: _About) -> AnyFolds:
 
 
 def _of_sample(sample: Sample) -> list[np.ndarray]:
-    floats = [sample.rows.numbers, sample.target, sample.weights]
-    whole = [sample.row_numbers, sample.rows.codes, sample.folds, sample.blocks]
-    return [*floats, sample.is_training, sample.is_outlier, *whole]
+    row_numbers, rows, *others = vars(sample).values()
+    return [row_numbers, rows.numbers, rows.codes, *others]
 
 
 def _sample(arrays: Iterator[np.ndarray]) -> Sample:
-    numbers, target, weights, training, outlier = (next(arrays) for _ in range(5))
-    rows, codes, folds, blocks = (next(arrays).astype(np.int64) for _ in range(4))
-    masks = training > 0, outlier > 0
-    return Sample(rows, Rows(numbers, codes), target, weights, *masks, folds, blocks)
+    row_numbers, numbers, codes, *others = islice(arrays, 9)
+    return Sample(row_numbers, Rows(numbers, codes), *others)

@@ -4,6 +4,7 @@ import numpy as np
 
 from ridgeway.model.encoding import Rows
 from ridgeway.numerics.arrays import Indices, Mask, Vector
+from ridgeway.numerics.target_scale import TargetScale, to_scale
 from ridgeway.runtime.records import record
 
 _MOST_ROWS = 20_000
@@ -29,3 +30,11 @@ class Sample:
 def sample_size(columns: int) -> int:
     """Return the most rows to sample: fewer of a wide table, to bound memory."""
     return int(np.clip(_MOST_CELLS // columns, _LEAST_ROWS, _MOST_ROWS))
+
+
+def change_of_unit(sample: Sample, old: TargetScale, new: TargetScale) -> float:
+    """Return how much more the target varies on the new scale than on the old."""
+    if old == new:
+        return 1.0
+    target = sample.target[~sample.is_outlier & (sample.target > 0)]
+    return float(to_scale(target, new).std() / (to_scale(target, old).std() or 1.0)) or 1.0

@@ -49,7 +49,7 @@ def _telling_part(start: bytes) -> bytes:
         return start
     lines = [] if start.isascii() else (own for own in start.splitlines() if not own.isascii())
     words = re.split(rb'[\t ,;"]', b" ".join(islice(lines, _ENCODING_LINES)))
-    return b" ".join(dict.fromkeys(word for word in words if not word.isascii())) + b"\n"
+    return b" ".join(dict.fromkeys(own for own in words if not own.isascii())) + b"\n" * any(words)
 
 
 def find_separator(
