@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ridgeway.numerics.arrays import Indices, Matrix, Vector, norms
+from ridgeway.numerics.arrays import Indices, Matrix, Vector, cached_rows, norms
 from ridgeway.numerics.summaries.gram import DenseGram, Gram, RowGram, is_wide
 from ridgeway.numerics.summaries.level_gram import LevelGram, LevelSums, add_level_sums
 from ridgeway.runtime.records import record
@@ -75,8 +75,9 @@ class CrossProducts:
             for start in range(0, len(terms), 64):
                 gram.matrix[start : start + 64] -= centring[start : start + 64, None] * centring
             return gram
-        block = self.values[terms + first] * scale[:, None]
-        block -= np.outer(centring, self.values[0] / self.weight**0.5)
+        block, ones = self.values[terms + first], self.values[0] / self.weight**0.5
+        for own in cached_rows(*block.shape):
+            block[own] = block[own] * scale[own, None] - np.outer(centring[own], ones)
         return RowGram(block) if is_wide(*block.shape) else DenseGram(block @ block.T)
 
     def squared_errors(self, coef: Matrix, intercepts: Vector, target: int) -> Vector:

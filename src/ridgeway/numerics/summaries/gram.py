@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ridgeway.numerics.arrays import Block, Indices, Matrix, Vector, norms, strips
+from ridgeway.numerics.arrays import Block, Indices, Matrix, Vector, cached_rows, norms, strips
 
 _STRIP = 48
 
@@ -190,21 +190,23 @@ class _RowInverse:
     is_exact = True
 
     def __init__(self, block: Matrix, shift: Vector) -> None:
-        self._scale = shift**-0.5
-        block = block * self._scale[:, None]
-        kernel = DenseGram(block.T @ block).inverse(np.ones(block.shape[1]))
-        self._log_volume = kernel.log_volume() + float(np.log(shift).sum())
-        self._whitened = kernel.whitened(block)
+        self._block, self._weights = block, 1 / shift
+        kernel = np.zeros((block.shape[1], block.shape[1]))
+        self._strips = cached_rows(len(block), len(kernel), least=len(kernel))
+        for terms in self._strips:
+            kernel += (own := block[terms] * np.sqrt(self._weights[terms, None])).T @ own
+        self._kernel = DenseInverse(kernel, np.ones(len(kernel)))
 
     def times(self, vectors: Matrix) -> Matrix:
-        scaled = vectors * self._scale
-        return (scaled - (scaled @ self._whitened) @ self._whitened.T) * self._scale
+        explained = self._kernel.times((vectors * self._weights) @ self._block) @ self._block.T
+        return np.asarray((vectors - explained) * self._weights)
 
     def diagonal(self) -> Vector:
-        return (1 - norms(self._whitened) ** 2) * self._scale**2
+        lengths = [norms(self._kernel.whitened(self._block[terms])) for terms in self._strips]
+        return np.asarray((1 - np.concatenate(lengths) ** 2 * self._weights) * self._weights)
 
     def log_volume(self) -> float:
-        return self._log_volume
+        return self._kernel.log_volume() - float(np.log(self._weights).sum())
 
 
 def is_wide(terms: int, rows: int) -> bool:
