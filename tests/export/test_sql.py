@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import sqlglot
 
-from ridgeway.api import load_model, save_model
+from ridgeway.api import fit, load_model, save_model
 from ridgeway.cli import main
 from ridgeway.export.dialects import DIALECTS
 from ridgeway.export.sql import to_sql
@@ -151,3 +151,12 @@ def test_large_polynomials_fit_in_sqlite(tmp_path, capsys, columns, degree):
     save_model(model, tmp_path / "m.json")
     main(["export", "--to", "sql", "--dialect", "sqlite", "--model", str(tmp_path / "m.json")])
     assert in_sqlite(frame, capsys.readouterr().out) == pytest.approx(model.predict(frame))
+
+
+@pytest.mark.parametrize("names", [("place", "cell"), ("first", "on0")])
+def test_duckdbs_lambdas_do_not_hide_a_column(names):
+    frame = numeric_table().rename(columns=dict(zip(("x0", "x1"), names, strict=True)))
+    frame["y"] += 5 * frame[names[0]] * frame[names[1]]
+    model = fit(frame, "y", effects={"interactions": [list(names)]}).models["ridge"]
+    assert "lambda" in to_sql(model, "duckdb")
+    assert_agrees(("duckdb", in_duckdb), model, frame[:20])

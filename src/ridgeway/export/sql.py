@@ -10,6 +10,7 @@ from math import isqrt, log
 import numpy as np
 
 from ridgeway.export.dialects import Dialect, Standard
+from ridgeway.export.duckdb_tables import interpolated
 from ridgeway.export.sql_columns import Columns, case, literal
 from ridgeway.model.expression import Gaps, Knots, Part, Polynomial, Products, Slots, Table
 from ridgeway.model.fitted import Model
@@ -34,7 +35,7 @@ def to_sql(model: Model, dialect: str | None = None) -> str:
 class _Renderer:
     def __init__(self, model: Model, dialect: Standard) -> None:
         self._expression, self._encoding = model.expression, model.encoding
-        self._columns = Columns(model, dialect)
+        self._columns, self._has_lambdas = Columns(model, dialect), dialect.name == "duckdb"
         # The names for the greater and the lesser of two. Standard SQL has none, but its dates
         # already tie it to SQLite.
         self._extremes: tuple[str, str] | None = ("GREATEST", "LEAST") if dialect.name else None
@@ -146,6 +147,9 @@ class _Renderer:
             return literal(values.flat[0])
         if len(axes) == 1:
             return self._lookup(axes[0], values)
+        if self._has_lambdas:  # That is half as long, and twice as quick.
+            steps = (np.arange(float(size)) for size in values.shape)
+            return interpolated(axes, values, list(map(self._lookup, axes, steps)))
         sides = [np.moveaxis(values, place, 0) for place in range(len(axes))]
         factors = [_factorised(side.reshape(len(side), -1)) for side in sides]
         first = min(range(len(axes)), key=lambda place: len(factors[place]))
