@@ -159,3 +159,12 @@ def test_the_headers_own_spelling_is_kept():
     frame = table(**{"floor  area ": [3, 1, 2], "Age": [4, 4, 1]})
     habits = read(frame, features=["floor area", "age", "x"])[1].habits
     assert habits.spellings == {"floor area": "floor  area ", "age": "Age"}
+
+
+@pytest.mark.parametrize("spelling", ["{0}Q{1}", "{0}-Q{1}", "{0} q{1}", "Q{1} {0}", "Q{1}/{0}"])
+def test_quarters_are_dates_unless_listed_as_levels(spelling):
+    starts = pd.date_range("1990-01-01", periods=40, freq="QS")
+    quarters = [spelling.format(day.year, day.quarter) for day in starts]
+    frame = pd.DataFrame({"period": quarters, "y": np.arange(40.0) ** 2})
+    assert read(frame)[0].period.tolist() == list(starts)
+    assert read(frame, categorical=["period"])[0].period.tolist() == quarters

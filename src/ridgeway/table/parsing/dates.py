@@ -43,7 +43,7 @@ def parse_dates(folded: pa.Array) -> tuple[dict[str, Instants], Vector]:
         return dict.fromkeys(ORDERS, to_numpy(folded.cast(TIMESTAMP))), np.zeros(len(folded))
     except pa.ArrowInvalid:
         spaced = pc.replace_substring_regex(folded, r"^(\d\d?)([a-z]{3})(\d+)", r"\1 \2 \3")
-    matched = pc.extract_regex(spaced, _PARTS)
+    matched = pc.extract_regex(_quarters_as_months(spaced), _PARTS)
     part = dict(zip((field.name for field in matched.type), matched.flatten(), strict=True))
     first, second, third = (_number(part[name]) for name in ("first", "second", "third"))
     first_month, second_month = _month(part["first"]), _month(part["second"])
@@ -81,6 +81,15 @@ def parse_dates(folded: pa.Array) -> tuple[dict[str, Instants], Vector]:
         )
         instants[order] = instants_of(year, month, day, clock)
     return instants, offsets
+
+
+def _quarters_as_months(text: pa.Array) -> pa.Array:
+    """Return the text with 1990q2 and q2 1990 as 1990-04."""
+    if pc.any(pc.match_substring(text, "q")).as_py():
+        for quarter in range(4):
+            pattern = rf"^(\d{{4}})[-/ ]?q{quarter + 1}$|^q{quarter + 1}[-/ ](\d{{4}})$"
+            text = pc.replace_substring_regex(text, pattern, rf"\1\2-{3 * quarter + 1:02}")
+    return text
 
 
 def _number(text: pa.Array) -> Vector:

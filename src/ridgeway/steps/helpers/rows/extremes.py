@@ -20,8 +20,9 @@ _MOST_CODES = 10
 # How many of the highest cells show how heavy a tail is, and how many of their mean steps on a log
 # scale the next value may take. A power law takes a longer step in about 1 column of 500.
 _TAIL_CELLS, _TAIL_STEPS = 20, 8
-# 99, -999 and the like, and the forms with decimals that are not also common prices.
-_NINES = re.compile(r"-?99+|-99+\.9+|999+\.9")
+# 99, -999 and the like, the forms with decimals that are not also common prices, and what surveys
+# use beside them for "refused" or "does not know": 77, 888, 9998.
+_CODE_LIKE = re.compile(r"-?(9+[789]|77+|88+)|-99+\.9+|999+\.9")
 
 
 @record
@@ -91,21 +92,21 @@ def _both_ends(items: np.ndarray, length: int) -> np.ndarray:
 def missing_codes(tails: Tails, allowance: int) -> Mask:
     """Return which of the values stand for "missing".
 
-    A code is all nines, or the column's one negative value. It repeats, and lies further from the
-    other values than their range. Wild cells, up to `allowance`, do not widen that range.
+    A code looks like one, or is the column's one negative value. It repeats, and lies further from
+    the other values than their range. Wild cells, up to `allowance`, do not widen that range.
     """
     values, is_code = tails.values, np.zeros(len(tails.values), dtype=bool)
     is_suspect = tails.counts > 1
     if not is_suspect.any():
         return is_code
-    is_nines = is_code.copy()
-    for place in np.flatnonzero(is_suspect & (np.abs(values) >= 99)):
-        is_nines[place] = bool(_NINES.fullmatch(f"{values[place]:.15g}"))
+    is_code_like = is_code.copy()
+    for place in np.flatnonzero(is_suspect & (np.abs(values) >= 77)):
+        is_code_like[place] = bool(_CODE_LIKE.fullmatch(f"{values[place]:.15g}"))
     # Among prices of 19, 29 and 39, 99 is one more.
-    if is_nines.any() and np.all(values[~is_nines] % 10 == 9):
-        is_nines &= values < 0
-    is_negative = (values < 0) & ~is_nines
-    is_suspect &= is_nines | (is_negative & (is_negative.sum() == 1))
+    if is_code_like.any() and np.all(values[~is_code_like] % 10 == 9):
+        is_code_like &= values < 0
+    is_negative = (values < 0) & ~is_code_like
+    is_suspect &= is_code_like | (is_negative & (is_negative.sum() == 1))
     if not is_suspect.any() or (~is_suspect).sum() < 2:
         return is_code
     others = tails.where(~is_suspect)
