@@ -1,6 +1,6 @@
-"""The defaults on long tables and on many levels, beside their peers. Prints Markdown tables.
+"""The defaults on long and wide tables and on many levels, beside their peers. Prints Markdown tables.
 
-Usage: python -m benchmarks.defaults [long] [levels] [parquet] [honesty].
+Usage: python -m benchmarks.defaults [long] [wide] [levels] [parquet] [honesty].
 """
 
 import json
@@ -12,13 +12,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.data import curved, with_levels
+from benchmarks.data import curved, generate, with_levels
 from benchmarks.peers import SIDES
 from benchmarks.timing import heading, row, timed, with_spread
 
 RUNS = 3
 TABLES = {
     "1,000,000 × 12": lambda: curved(1_000_000),
+    "1,000 × 5,000": lambda: generate(1_000, 5_000, 1),
     "25,000 rows, 10 columns of 100 levels": lambda: with_levels(25_000, 10, 100),
     "25,000 rows, 50 columns of 100 levels": lambda: with_levels(25_000, 50, 100),
     "100,000 rows, 1 column of 5,000 levels": lambda: with_levels(100_000, 1, 5_000),
@@ -37,11 +38,12 @@ def one_side(table: str, side: str, runs: str) -> None:
     print(json.dumps([seconds, float(np.sqrt(np.mean((predicted - y[cut:]) ** 2)))]))
 
 
-def side_by_side(tables: list[str], peer: str, peer_runs: int) -> None:
+def side_by_side(tables: list[str], others: dict[str, int]) -> None:
+    """`others` gives how often each of the other sides runs."""
     heading("Table", "Side", "Seconds", "Ratio", "Peak MiB", "Test RMSE")
     for table in tables:
         ours = None
-        for side, runs in (("Ridgeway", RUNS), (peer, peer_runs)):
+        for side, runs in ({"Ridgeway": RUNS} | others).items():
             timing = timed([sys.executable, "-m", __spec__.name, "--side", table, side, str(runs)])
             seconds, rmse = json.loads(timing.output.splitlines()[-1])
             ratio = f"{np.median(seconds) / ours:.1f}×" if ours else ""
@@ -53,16 +55,20 @@ def side_by_side(tables: list[str], peer: str, peer_runs: int) -> None:
                 f"{timing.peak_mib:,.0f}",
                 f"{rmse:.4f}",
             )
-            ours = np.median(seconds)
+            ours = ours or np.median(seconds)
 
 
 def long() -> None:
     # LightGBM takes minutes here, so it runs once.
-    side_by_side([*TABLES][:1], "LightGBM", 1)
+    side_by_side([*TABLES][:1], {"LightGBM": 1})
+
+
+def wide() -> None:
+    side_by_side([*TABLES][1:2], {"LightGBM": 1})
 
 
 def levels() -> None:
-    side_by_side([*TABLES][1:], "sparse Ridge", RUNS)
+    side_by_side([*TABLES][2:], {"sparse Ridge": RUNS, "Ridgeway, `degrees: [1]`": RUNS})
 
 
 def parquet() -> None:
@@ -122,6 +128,6 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--side"]:
         one_side(*sys.argv[2:])
     else:
-        for case in (long, levels, parquet, honesty):
+        for case in (long, wide, levels, parquet, honesty):
             if case.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 case()

@@ -3,20 +3,21 @@
 LightGBM and interpret come with the extra `bench`.
 """
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 
-def ridgeway(x: pd.DataFrame, y: np.ndarray, new: pd.DataFrame) -> np.ndarray:
+def ridgeway(x: pd.DataFrame, y: np.ndarray, new: pd.DataFrame, **sections) -> np.ndarray:
     """`api.fit` needs test rows. It gets the new ones, with made-up targets."""
     from ridgeway.api import fit
 
     made_up = np.random.default_rng(0).choice(y, len(new))
     parts = x.assign(_target=y, _role="train"), new.assign(_target=made_up, _role="test")
     split = {"method": "column", "column": "_role", "test_value": "test"}
-    return (
-        fit(pd.concat(parts, ignore_index=True), "_target", split=split).models["best"].predict(new)
-    )
+    result = fit(pd.concat(parts, ignore_index=True), "_target", split=split, **sections)
+    return result.models["best"].predict(new)
 
 
 def _one_hot(x: pd.DataFrame, *, sparse: bool):
@@ -88,4 +89,10 @@ def ebm(x: pd.DataFrame, y: np.ndarray, new: pd.DataFrame) -> np.ndarray:
     return ExplainableBoostingRegressor(n_jobs=-1).fit(x, y).predict(new)
 
 
-SIDES = {"Ridgeway": ridgeway, "LightGBM": lightgbm, "EBM": ebm, "sparse Ridge": sparse_ridge}
+SIDES = {
+    "Ridgeway": ridgeway,
+    "Ridgeway, `degrees: [1]`": partial(ridgeway, transform={"degrees": [1]}),
+    "LightGBM": lightgbm,
+    "EBM": ebm,
+    "sparse Ridge": sparse_ridge,
+}

@@ -36,7 +36,6 @@ from ridgeway.steps.remove_outliers import remove_outliers
 from ridgeway.steps.split import split
 
 HERE = Path(__file__).parent
-REPRO_RUNS = 3
 # Rows, columns and degree.
 SHAPES = (1_000_000, 12, 2), (20_000, 30, 2), (500, 5_000, 1)
 
@@ -188,11 +187,11 @@ def cold_and_edited(project: Path) -> tuple[Timing, Timing]:
 
 
 def repro(folder: Path) -> None:
-    for rows, columns in ((1_000_000, 12), (500, 3)):
+    for rows, columns, count in ((1_000_000, 12, 3), (500, 3, 7)):
         write_csv(folder / "table.csv", rows, columns)
         runs: dict[str, list] = {"Ridgeway": [], "plain pipeline": []}
         rmse = {}
-        for _ in range(REPRO_RUNS):
+        for _ in range(count):
             for name, own in runs.items():
                 project = new_project(folder, folder / "table.csv", name != "Ridgeway")
                 own.append(cold_and_edited(project))
