@@ -1,6 +1,7 @@
 """Immutable records, and their form as JSON."""
 
 from dataclasses import MISSING, FrozenInstanceError, dataclass, fields
+from itertools import islice
 from typing import Any, TypeVar, dataclass_transform
 
 import msgspec
@@ -22,8 +23,10 @@ def _repr(self: Any) -> str:
 
 def _fill(self: Any, /, *values: object, **named: object) -> None:
     declared, own = self.__dataclass_fields__, vars(self)
-    for place, (name, field) in enumerate(declared.items()):
-        own[name] = values[place] if place < len(values) else named.pop(name, field.default)
+    own.update(zip(declared, values, strict=False))
+    for name in islice(declared, len(values), None):
+        field = declared[name]
+        own[name] = named.pop(name, field.default)
         if own[name] is MISSING and field.default_factory is MISSING:
             raise TypeError(f"{type(self).__name__} needs {name}")
         if own[name] is MISSING:
