@@ -1,4 +1,4 @@
-"""The defaults on long and wide tables and on many levels, beside their peers. Prints Markdown tables.
+"""The defaults on long, wide and many-levelled tables, beside peers. Prints Markdown tables.
 
 Usage: python -m benchmarks.defaults [long] [wide] [levels] [parquet] [honesty].
 """

@@ -312,3 +312,12 @@ def test_diabetes_terms_enter_in_the_published_order():
     order = [data.feature_names[term] for term in np.argsort(kept.argmax(axis=0))]
     assert order == ["bmi", "s5", "bp", "s3", "sex", "s6", "s1", "s4", "s2", "age"]
     assert np.count_nonzero(np.diff(kept[:, data.feature_names.index("s3")])) == 3
+
+
+def test_a_sweep_does_not_spread_an_effect_over_columns_that_are_alike():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(100, 400)) * 0.03 + random.normal(size=(100, 1))
+    problem = problem_of(x, x[:, 0] + x[:, 1] + random.normal(size=100) / 10)
+    alphas = zeroing_alpha(problem, 1) * np.geomspace(1, 1e-2, 100)
+    close, exact = (lasso_path(problem, alphas, 1, exact=own).coef for own in (False, True))
+    assert np.count_nonzero(close, axis=1).max() <= 2 * np.count_nonzero(exact, axis=1).max()

@@ -41,6 +41,16 @@ def test_compression_keeps_a_direction_that_cross_products_would_lose():
     )
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_compression_copes_with_copies_that_differ_only_in_their_gaps(seed):
+    random = np.random.default_rng(seed)
+    block = (random.random((280, 400)) < 0.05) * 1.0
+    block[:140] = np.where(block[140:], 0.2, random.normal(size=400) > 0.8)
+    block -= block.mean(axis=1, keepdims=True)
+    factor = compress(block)
+    assert np.abs(factor @ factor.T - block @ block.T).max() < 1e-9
+
+
 def test_moments_pass_over_gaps_and_pool():
     values = RANDOM.normal(size=(2, 50)) + 1e8
     values[0, :20] = np.nan

@@ -67,6 +67,16 @@ def test_a_wild_cell_in_the_held_fold_costs_the_fit_no_digits():
     assert np.array_equal(plain.coef, other.coef)
 
 
+def test_the_intercept_allows_for_means_that_were_rounded():
+    (x, y), weights = table(), np.ones(ROWS)
+    x[:, :INPUTS] = 1e9 + 1e-5 * standardised(x, weights)[:, :INPUTS]
+    cv_split = first_split(x, y, weights)
+    fit = cv_split.fit_at(exact_solution(cv_split.problem(STRAIGHT), 0.2, 1), STRAIGHT)
+    terms = np.column_stack([(x[:, :INPUTS] - fit.mean) / fit.scale, x[:, INPUTS:]])
+    errors = (y - fit.intercept - terms @ fit.coef)[FOLD > 0]
+    assert abs(errors.mean()) < 1e-9 < abs((terms @ fit.coef)[FOLD > 0].mean())
+
+
 def test_a_copy_gets_exactly_zero():
     x, y = table()
     x[:, 300] = 5 - 2 * x[:, 0]

@@ -325,3 +325,14 @@ def test_a_relaxed_fit_is_a_blend_with_least_squares_on_its_terms(degrees):
         refit = LinearRegression().fit(kept, rows.y).predict(kept)
         expected = blend * plain.models[name].predict(rows) + (1 - blend) * refit
         assert result.models[name].predict(rows) == pytest.approx(expected, abs=1e-7)
+
+
+def test_a_relaxed_sweep_scores_the_terms_that_the_exact_lasso_keeps():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(60, 300)) / 10 + random.normal(size=(60, 1)))
+    frame["y"] = frame[0] + frame[1] + random.normal(size=60) / 10
+    sections = {"transform": {"degrees": [1]}, "split": {"fold_seeds": [0]}}
+    result = fit(frame, "y", lasso={"relax": True, "l1_ratios": [1]}, **sections)
+    sweep = result._run.sweeps[-1]
+    least = min(sweep.score(index).rmse for index in range(len(sweep.alphas)))
+    assert result.metrics["lasso"]["lasso"]["validation"]["rmse"] == pytest.approx(least)

@@ -269,3 +269,13 @@ def test_results_do_not_depend_on_what_is_kept_in_memory(monkeypatch):
     monkeypatch.setattr(folds_module, "_KEEP_TRAINING_BYTES", 0)
     monkeypatch.setattr(folds_module, "_KEEP_ALL_BYTES", 0)
     assert run() == kept
+
+
+@pytest.mark.parametrize(("unit", "alpha"), [(1, 1e-12), (1e6, 1e-6), (1e30, 1e15)])
+def test_next_to_no_penalty_fits_a_wide_table_exactly(unit, alpha):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(30, 100))).add_prefix("x")
+    frame["y"] = unit * (frame.x0 + random.normal(size=30))
+    result = fit(frame, "y", lasso={"alphas": [alpha]}, transform={"degrees": [1]})
+    trained = frame[result.roles == "train"]
+    assert result.models["lasso"].predict(trained) == pytest.approx(trained.y, abs=1e-6 * unit)

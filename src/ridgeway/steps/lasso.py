@@ -79,8 +79,8 @@ def sweep_lasso(
     """Return the sweep over the user's grid or an automatic one, and its solutions."""
     given = listed_alphas(grid)
     alphas = _automatic_alphas(folds, candidate, l1_ratio, relax) if given is None else given
-    # Relaxing needs to know which terms are zero, and with effects a quick sweep does not.
-    solve = partial(sparse_solutions, l1_ratio, exact=relax and candidate.shape != "polynomial")
+    # Relaxing needs to know which terms are zero, and a quick sweep does not.
+    solve = partial(sparse_solutions, l1_ratio, exact=relax)
     is_long = folds.training.problem(candidate).terms > _WORTH_STOPPING
     may_stop = is_long and given is None and not relax
     penalised, solution = sweep(

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from ridgeway.numerics.arrays import EPSILON, Vector
+from ridgeway.numerics.arrays import EPSILON, Vector, rounded
 from ridgeway.numerics.solvers.conjugate_gradients import solve_once
 from ridgeway.numerics.summaries.gram import Gram
 
 # For this many rounds, terms enter without waiting for the others to settle. That is quicker,
 # but only waiting is sure to end.
 _EAGER_ROUNDS = 8
+_PATIENT_ROUNDS = 30
 
 
 def finish(
@@ -33,17 +34,27 @@ def finish(
     limits = np.zeros(len(coef)) if limits is None else limits
     stops_at_zero = (limits != 0) | (l1 > 0)
     allowed = tolerance * (np.max(l1, initial=0) or 1.0)
+    rounding, least = 4 * EPSILON, np.inf
     for rounds in range(1000 + 50 * len(coef)):
         correlation = target - gram.times(coef) - l2 * coef
-        slack = allowed + 4 * EPSILON * (length @ np.abs(coef)) * length
+        if rounds >= _PATIENT_ROUNDS:
+            # Under a penalty of 1e-11 of the target, steps can go round in rounding errors.
+            objective = float(np.sum(l1 * np.abs(coef)) - coef @ (target + correlation) / 2)
+            rounding *= 2 if objective > least - 8 * EPSILON * abs(objective) else 1
+            least = min(least, objective)
+        slack = allowed + rounding * (length @ np.abs(coef)) * length
         signs = np.sign(coef)
         is_zero = signs == 0
-        excess = np.abs(correlation - l1 * signs) - l1 * is_zero > slack
-        excess &= ~is_zero | (correlation * limits >= 0)
+        gaps = np.abs(correlation - l1 * signs) - l1 * is_zero
+        excess = (gaps > slack) & (~is_zero | (correlation * limits >= 0))
         if not excess.any():
             return coef
         if rounds < _EAGER_ROUNDS or not (excess & ~is_zero).any():
-            signs += np.sign(correlation) * (excess & is_zero)
+            # Terms that are much alike would all enter together, only to leave a few at a time.
+            entering, most = np.flatnonzero(excess & is_zero), 8 + np.count_nonzero(signs) // 2
+            sizes = rounded(gaps[entering] / gaps[entering].max(initial=1e-300))
+            entering = entering[np.argsort(-sizes, kind="stable")[:most]]
+            signs[entering] = np.sign(correlation[entering])
         active = np.flatnonzero(signs)
         # More damping keeps rounding from moving dependent terms; less copes with nearly dependent.
         damping = (1e-8 if rounds < _EAGER_ROUNDS else 1e-14) * squares[active]
@@ -75,7 +86,8 @@ def _descend(
 
     # Stop at whichever zero crossing is best, holding the terms that crossed earlier at zero.
     distances = -coef[crossing] / step[crossing]
-    stops = np.append(np.sort(distances)[:16], 1.0)
+    ranked = np.sort(distances)
+    stops = np.concatenate([ranked[:12], ranked[12 :: 1 + len(ranked) // 12], [1.0]])
     moves = np.outer(stops, step)
     moves[:, crossing] = np.where(stops[:, None] >= distances, -coef[crossing], moves[:, crossing])
     gains = np.einsum("ij,ij->i", moves, downhill - (gram.times(moves) + l2 * moves) / 2)

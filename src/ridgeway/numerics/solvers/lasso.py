@@ -6,9 +6,16 @@ import numpy as np
 
 from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector, reciprocal, strips
 from ridgeway.numerics.solvers.level_solvers import LevelProblem
-from ridgeway.numerics.solvers.penalised import Objective, by_gradients, by_signs, onward, settle
+from ridgeway.numerics.solvers.penalised import (
+    NEAR,
+    Objective,
+    by_gradients,
+    by_signs,
+    onward,
+    settle,
+)
 from ridgeway.numerics.solvers.problem import CoefPath, Problem
-from ridgeway.numerics.summaries.gram import DenseGram
+from ridgeway.numerics.summaries.gram import DenseGram, RowGram
 
 # The problems whose alphas may lie anywhere on a long grid.
 PathProblem: TypeAlias = Problem | LevelProblem
@@ -25,6 +32,7 @@ _RUN = 7
 _NEARLY_IN = 0.95
 # Up to this many terms, it is quickest to solve for every alpha's signs at once.
 _TINY = 24
+_FIRM = 1e-6
 
 
 def zeroing_alpha(problem: PathProblem, l1_ratio: float) -> float:
@@ -68,10 +76,13 @@ def lasso_path(
                 solved, gaps = coef[:, working], None
                 if terms <= _TINY and isinstance(problem, Problem):
                     by_signs(objective, solved)
-                elif isinstance(problem, LevelProblem) or (len(solved) > 1 and not is_stiff):
+                elif isinstance(problem, LevelProblem):
                     gaps = by_gradients(objective, solved)
+                elif len(solved) > 1 and not is_stiff:
+                    gaps = by_gradients(objective, solved)
+                    gaps[_is_bloated(solved, last[-1])] = np.inf
                     # Once the terms are too alike for gradients, smaller alphas are only worse.
-                    is_stiff = bool(np.mean(gaps <= 1) < 0.5)
+                    is_stiff = bool(np.mean(gaps <= NEAR) < 0.5)
                 settle(objective, solved, last[-1, working], gaps)
                 coef[:, working] = solved
             is_missed = screen.missed(coef, bounds[run], share, is_working)
@@ -127,6 +138,16 @@ class _Screen:
         return None
 
 
+def _is_bloated(solved: Matrix, before: Vector) -> Mask:
+    """Return which guesses come at or after a leap in the number of terms.
+
+    Gradients spread an effect over all the terms that are nearly alike. That is almost optimal,
+    and yet the exact finish would have to take those terms out a few at a time.
+    """
+    counts = np.append(np.count_nonzero(before), np.count_nonzero(solved, axis=1))
+    return np.logical_or.accumulate(counts[1:] > 1.3 * counts[:-1] + 10)
+
+
 def _tolerance(problem: PathProblem, working: int) -> float:
     if isinstance(problem, LevelProblem):
         return _CLOSE_WITH_LEVELS
@@ -136,12 +157,16 @@ def _tolerance(problem: PathProblem, working: int) -> float:
 def _objective(
     problem: PathProblem, working: Indices, alphas: Vector, l1_ratio: float, share: float
 ) -> Objective:
-    bounds = alphas * problem.weight * l1_ratio
+    bounds, gram = alphas * problem.weight * l1_ratio, problem.gram.only(working)
+    l2 = np.outer(alphas * problem.weight * (1 - l1_ratio), problem.factors[working])
+    # Without a squared penalty to speak of, the rows' inverse has too few digits.
+    if isinstance(gram, RowGram) and (l2 < _FIRM * gram.diagonal()).any():
+        gram = DenseGram((x := gram.block[:]) @ x.T)
     return Objective(
-        problem.gram.only(working),
+        gram,
         problem.target[working],
         np.outer(bounds, problem.l1_factors[working]),
-        np.outer(alphas * problem.weight * (1 - l1_ratio), problem.factors[working]),
+        l2,
         problem.signs[working],
         share * bounds,
     )

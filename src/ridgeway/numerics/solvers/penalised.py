@@ -12,8 +12,8 @@ from ridgeway.numerics.summaries.gram import Gram
 _MOST_STEPS = 40
 _CHECK_EVERY = 4
 _FIRST_STEP = 0.3
-# A guess that is this many times the allowed gap off is a worse start than the last solutions.
-_STALLED = 10
+# A guess within this many allowed gaps is a better start than the last solutions.
+NEAR = 10
 _GUESSES = 12
 
 
@@ -120,7 +120,7 @@ def settle(objective: Objective, coef: Matrix, before: Vector, gaps: Vector | No
     gaps = objective.gaps(coef, objective.correlations(coef)) if gaps is None else gaps
     for index in np.flatnonzero(~(gaps <= 1)):
         near = coef[index]
-        if not gaps[index] <= _STALLED:
+        if not gaps[index] <= NEAR:
             near = before
             if index:
                 near = onward(coef[:index], allowed[:index], allowed[index : index + 1])[0]

@@ -33,7 +33,8 @@ class WideProblem(Problem):
         """`stack` is standardised by the moments of `training`, whose own factor is not read."""
         basis, deviation = training.basis, training.moments.deviation
         self.weight, self.terms, self._stack = training.weight, basis.size - 2, stack
-        self._means, self._steering = np.zeros(self.terms + 1), basis.steering(1)
+        # They are 0 but for the rounding of the moments, which is large for 1e9 plus a little.
+        self._means, self._steering = (stack @ stack[:1][0])[1:] / self.weight, basis.steering(1)
         self._free, self._on_free = np.empty(0, dtype=np.intp), np.empty((self.terms + 1, 0))
         self.deviations = np.append(deviation[: basis.inputs] > 0, deviation[basis.inputs : -1])
         self.y = _Centred(stack, np.array([-1]))[:][0] * (deviation[-1] > 0)

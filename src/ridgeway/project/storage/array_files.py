@@ -17,14 +17,18 @@ T = TypeVar("T")
 def write_arrays(path: Path, arrays: Sequence[np.ndarray], about: object = None) -> None:
     """Write arrays, with a record about them."""
     with replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, np.frombuffer(to_json(about), np.uint8), *map(np.ascontiguousarray, arrays))
+        record = np.frombuffer(to_json((len(arrays), about)), np.uint8)
+        np.savez(file, record, *map(np.ascontiguousarray, arrays))
 
 
 def read_arrays(path: Path, kind: type[T]) -> tuple[list[np.ndarray], T]:
     """Return what `write_arrays` wrote, or raise UserError."""
     try:
         with path.open("rb") as file, np.load(file) as stored:
-            about, *arrays = stored.values()
-        return arrays, from_json(about.tobytes(), kind)
-    except (OSError, EOFError, ValueError, BadZipFile) as error:
+            record, *arrays = stored.values()
+        count, about = from_json(bytes(record), tuple[int, kind])  # type: ignore[valid-type]
+    except (OSError, EOFError, ValueError, RuntimeError, BadZipFile) as error:
         raise damaged(path) from error
+    if len(arrays) != count:
+        raise damaged(path)
+    return arrays, about
