@@ -9,7 +9,7 @@ _SMALL = 5_000_000
 # A term with less of its length outside the span of earlier terms loses digits in cross-products.
 _INDEPENDENT = 0.01
 # Slopes beyond this show that the terms regressed on are nearly dependent after all.
-_STEEP = 300
+_STEEP = 100
 
 
 def compress(block: Matrix) -> Matrix:
