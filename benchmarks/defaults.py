@@ -38,37 +38,30 @@ def one_side(table: str, side: str, runs: str) -> None:
     print(json.dumps([seconds, float(np.sqrt(np.mean((predicted - y[cut:]) ** 2)))]))
 
 
-def side_by_side(tables: list[str], others: dict[str, int]) -> None:
-    """`others` gives how often each of the other sides runs."""
+def side_by_side(tables: list[str], peer: str, peer_runs: int, ours=("Ridgeway",)) -> None:
     heading("Table", "Side", "Seconds", "Ratio", "Peak MiB", "Test RMSE")
     for table in tables:
-        ours = None
-        for side, runs in ({"Ridgeway": RUNS} | others).items():
+        for side, runs in ((peer, peer_runs), *((own, RUNS) for own in ours)):
             timing = timed([sys.executable, "-m", __spec__.name, "--side", table, side, str(runs)])
             seconds, rmse = json.loads(timing.output.splitlines()[-1])
-            ratio = f"{np.median(seconds) / ours:.1f}×" if ours else ""
-            row(
-                "" if ours else table,
-                side,
-                with_spread(seconds),
-                ratio,
-                f"{timing.peak_mib:,.0f}",
-                f"{rmse:.4f}",
-            )
-            ours = ours or np.median(seconds)
+            if side == peer:
+                work, ratio, of_peer = table, "", np.median(seconds)
+            else:
+                work, ratio = "", f"{of_peer / np.median(seconds):.1f}×"
+            row(work, side, with_spread(seconds), ratio, f"{timing.peak_mib:,.0f}", f"{rmse:.4f}")
 
 
 def long() -> None:
     # LightGBM takes minutes here, so it runs once.
-    side_by_side([*TABLES][:1], {"LightGBM": 1})
+    side_by_side([*TABLES][:1], "LightGBM", 1)
 
 
 def wide() -> None:
-    side_by_side([*TABLES][1:2], {"LightGBM": 1})
+    side_by_side([*TABLES][1:2], "LightGBM", 1)
 
 
 def levels() -> None:
-    side_by_side([*TABLES][2:], {"sparse Ridge": RUNS, "Ridgeway, `degrees: [1]`": RUNS})
+    side_by_side([*TABLES][2:], "sparse Ridge", RUNS, ("Ridgeway", "Ridgeway, `degrees: [1]`"))
 
 
 def parquet() -> None:

@@ -28,6 +28,8 @@ _CLOSE_WITH_LEVELS = 2e-2
 _FEW_TERMS = 120
 # Alphas solved between two checks of the terms outside the working set.
 _RUN = 7
+# With many levels, a close guess saves more than sharing the products does.
+_LEVEL_RUN = 2
 # A term joins the working set if its correlation is on course to reach this share of the penalty.
 _NEARLY_IN = 0.95
 # Up to this many terms, it is quickest to solve for every alpha's signs at once.
@@ -62,7 +64,8 @@ def lasso_path(
     known = bounds[0] * (bounds[0] / bounds[:2][-1]) ** np.array([2, 1])
     screen = _Screen(problem, l1_ratio, last, known, exact=exact)
     runs, is_stiff = [], False
-    for run in strips(len(alphas), _RUN if terms > _FEW_TERMS else 5 * _RUN):
+    length = _RUN if terms > _FEW_TERMS else 5 * _RUN
+    for run in strips(len(alphas), _LEVEL_RUN if isinstance(problem, LevelProblem) else length):
         last = last * screen.may_enter
         coef = onward(last, known, bounds[run])
         coef[coef * last[-1] <= 0] = 0.0
@@ -86,7 +89,7 @@ def lasso_path(
                 settle(objective, solved, last[-1, working], gaps)
                 coef[:, working] = solved
             is_missed = screen.missed(coef, bounds[run], share, is_working)
-        last, known = coef[-2:], bounds[run][-2:]
+        last, known = np.vstack([last, coef[-2:]])[-2:], np.append(known, bounds[run])[-2:]
         nonzero = working[coef[:, working].any(axis=0)]
         runs.append((run, nonzero, coef[:, nonzero]))
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ridgeway.numerics.arrays import Indices, Mask, Matrix, Vector
 from ridgeway.numerics.solvers.active_set import finish
-from ridgeway.numerics.summaries.gram import Gram
+from ridgeway.numerics.summaries.gram import DenseGram, Gram
 
 # Past so many gradient steps the exact finish is quicker, and more would magnify rounding.
 _MOST_STEPS = 40
@@ -63,8 +63,10 @@ def by_gradients(objective: Objective, solved: Matrix) -> Vector:
     coef, length = solved, np.full((len(solved), 1), _FIRST_STEP)
     correlations, curvature = objective.correlations(coef), objective.gram.diagonal() + objective.l2
     is_limited, gaps = objective.limits.any(), np.empty(len(solved))
+    # A check costs as much as a step with a small dense matrix.
+    every = _CHECK_EVERY if isinstance(objective.gram, DenseGram) else 1
     for step in range(_MOST_STEPS + 1):
-        if step % _CHECK_EVERY == 0:
+        if step % every == 0:
             solved[live], gaps[live] = coef, objective.gaps(coef, correlations)
             if not (is_open := gaps[live] > 1).all():
                 objective, live = objective.at(is_open), live[is_open]

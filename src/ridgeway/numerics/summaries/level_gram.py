@@ -27,9 +27,15 @@ class LevelSums:
         return _one_hot(self.sizes, self.cells, np.sqrt(self.weights))
 
     @cached_property
-    def transposed(self) -> Any:
-        """Z', which shares its memory."""
+    def _transposed(self) -> Any:
         return self.indicators.T
+
+    def among(self, vectors: Matrix) -> Matrix:
+        """Return the product of Z'Z with a vector, or with each row of a matrix."""
+        # SciPy's product with a matrix costs as much as five with a vector, however thin it is.
+        if vectors.ndim == 2 and 0 < len(vectors) < 5:
+            return np.array([self.among(vector) for vector in vectors])
+        return np.asarray(self._transposed @ (self.indicators @ vectors.T)).T
 
 
 def sum_by_level(
@@ -90,9 +96,9 @@ class LevelGram:
 
     def times(self, vectors: Matrix) -> Matrix:
         levels, others = vectors[..., : len(self.levels)], vectors[..., len(self.levels) :]
-        every = np.zeros((len(self.sums.sums), *vectors.shape[:-1]))
-        every[self.levels] = (levels * self.scale).T
-        among = (self.sums.transposed @ (self.sums.indicators @ every))[self.levels].T
+        every = np.zeros((*vectors.shape[:-1], len(self.sums.sums)))
+        every[..., self.levels] = levels * self.scale
+        among = self.sums.among(every)[..., self.levels]
         side = self.side[:, 1:]
         parts = among * self.scale + others @ side.T, levels @ side + others @ self.dense[1:, 1:]
         centring = np.multiply.outer(vectors @ self._centring, self._centring)
