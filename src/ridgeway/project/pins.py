@@ -13,7 +13,6 @@ CODE_PIN = re.compile(r"^# Ridgeway \S+, code (\w+)$", re.MULTILINE)
 _MODULES = {
     "numpy": "numpy",
     "scipy": "scipy",
-    "scikit-learn": "sklearn",
     "pyarrow": "pyarrow",
     "clevercsv": "clevercsv",
     "chardet": "chardet",

@@ -9,6 +9,7 @@ from ridgeway.numerics.summaries.gram import Gram
 # For this many rounds, terms enter without waiting for the others to settle. That is quicker,
 # but only waiting is sure to end.
 _EAGER_ROUNDS = 8
+# After this many, a round that gains nothing widens the allowance for rounding.
 _PATIENT_ROUNDS = 30
 
 

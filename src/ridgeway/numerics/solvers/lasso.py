@@ -34,6 +34,7 @@ _LEVEL_RUN = 2
 _NEARLY_IN = 0.95
 # Up to this many terms, it is quickest to solve for every alpha's signs at once.
 _TINY = 24
+# A squared penalty under this share of a term's sum of squares is lost in the rows' inverse.
 _FIRM = 1e-6
 
 
@@ -162,7 +163,6 @@ def _objective(
 ) -> Objective:
     bounds, gram = alphas * problem.weight * l1_ratio, problem.gram.only(working)
     l2 = np.outer(alphas * problem.weight * (1 - l1_ratio), problem.factors[working])
-    # Without a squared penalty to speak of, the rows' inverse has too few digits.
     if isinstance(gram, RowGram) and (l2 < _FIRM * gram.diagonal()).any():
         gram = DenseGram((x := gram.block[:]) @ x.T)
     return Objective(
