@@ -13,7 +13,7 @@ from ridgeway.model.expression import (
     Slots,
     Table,
 )
-from ridgeway.numerics.arrays import Indices, Matrix, Vector, cached_rows
+from ridgeway.numerics.arrays import Indices, Matrix, Vector, cached_rows, strips
 from ridgeway.numerics.polynomial import expand
 from ridgeway.numerics.target_scale import CEILING, from_scale
 
@@ -131,8 +131,7 @@ class Evaluator:
                 values[rows] = np.einsum("ij,ij->j", slopes, variables[:, rows])
             return values
         step = max(64, _TERMS_AT_ONCE // max(1, len(part.coef)))
-        for start in range(0, len(self.rows), step):
-            rows = slice(start, start + step)
+        for rows in strips(len(self.rows), step):
             values[..., rows] = coef @ expand(variables[:, rows], part.degree)
         return values
 

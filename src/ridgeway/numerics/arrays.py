@@ -15,7 +15,7 @@ Keys: TypeAlias = NDArray[np.uint64]
 EPSILON = float(np.finfo(np.float64).eps)
 
 # This many numbers stay in the processor's cache between passes.
-CELLS_IN_CACHE = 2**16
+_CELLS_IN_CACHE = 2**16
 
 
 class Block(Protocol):
@@ -39,7 +39,7 @@ def strips(end: int, width: int) -> list[slice]:
 
 def cached_rows(rows: int, columns: int, least: int = 1) -> list[slice]:
     """Return slices of a matrix's rows, each small enough for the processor's cache."""
-    return strips(rows, max(least, CELLS_IN_CACHE // max(columns, 1)))
+    return strips(rows, max(least, _CELLS_IN_CACHE // max(columns, 1)))
 
 
 def norms(matrix: Matrix) -> Vector:

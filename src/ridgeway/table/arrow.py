@@ -55,8 +55,8 @@ def numbers(batch: pa.RecordBatch, names: Sequence[str]) -> Matrix:
 
 
 def few_at_a_time(batch: pa.RecordBatch, names: Sequence[str]) -> list[Sequence[str]]:
-    """Return the names in one or more groups, whose numbers stay in the processor's cache."""
-    return [names[own] for own in cached_rows(len(names), batch.num_rows)] or [names]
+    """Return the names in groups whose numbers stay in the processor's cache."""
+    return [names[own] for own in cached_rows(len(names), batch.num_rows)]
 
 
 def labels(column: pa.Array) -> pa.Array:

@@ -11,6 +11,7 @@ from ridgeway.numerics.solvers.penalised import (
     Objective,
     by_gradients,
     by_signs,
+    foreseen,
     onward,
     settle,
 )
@@ -68,8 +69,7 @@ def lasso_path(
     length = _RUN if terms > _FEW_TERMS else 5 * _RUN
     for run in strips(len(alphas), _LEVEL_RUN if isinstance(problem, LevelProblem) else length):
         last = last * screen.may_enter
-        coef = onward(last, known, bounds[run])
-        coef[coef * last[-1] <= 0] = 0.0
+        coef = foreseen(last, known, bounds[run])
         is_missed: Mask | None = (last[-1] != 0) | screen.likely(bounds[run][-1])
         is_working = np.zeros(terms, dtype=bool)
         while is_missed is not None:

@@ -53,6 +53,13 @@ def onward(last: Matrix, known: Vector, wanted: Vector) -> Matrix:
     return np.asarray(last[-1] + np.outer(steps, last[-1] - last[-2]))
 
 
+def foreseen(last: Matrix, known: Vector, wanted: Vector) -> Matrix:
+    """Return the solutions that the last two lead to. A term stops at zero, and none enters."""
+    coef = onward(last, known, wanted)
+    coef[coef * last[-1] <= 0] = 0.0
+    return coef
+
+
 def by_gradients(objective: Objective, solved: Matrix) -> Vector:
     """Improve guesses in place by proximal gradient steps. Return the gaps that are left.
 
@@ -125,8 +132,7 @@ def settle(objective: Objective, coef: Matrix, before: Vector, gaps: Vector | No
         if not gaps[index] <= NEAR:
             near = before
             if index:
-                near = onward(coef[:index], allowed[:index], allowed[index : index + 1])[0]
-                near[near * coef[index - 1] <= 0] = 0.0
+                near = foreseen(coef[:index], allowed[:index], allowed[index : index + 1])[0]
         # `finish` measures by the largest penalty, and one large factor must not loosen the rest.
         share = allowed[index] / (l1[index].max() or 1.0)
         coef[index] = finish(gram, target, l1[index], l2[index], near, share, limits)

@@ -141,7 +141,7 @@ class Problem:
     @property
     def gram(self) -> Gram:
         """The cross-products x x'."""
-        return RowGram(self.x) if self.is_wide else DenseGram(self.once(smaller_gram))
+        return RowGram(self.x) if self.is_wide else DenseGram(self.once(term_products))
 
     @property
     def target(self) -> Vector:
@@ -180,10 +180,6 @@ class Problem:
         """Return the coefficients for the rows of x, given those for all the model's terms."""
         return coef[..., self.used] / self._scale
 
-    def penalised_part(self, coef: Vector) -> Vector:
-        """Return the penalised coefficients, given those of all the model's terms."""
-        return coef[self.used[self.factors > 0]]
-
     def complete(self, coef: Matrix, rows: Indices | None = None) -> CoefPath:
         """Return the whole solutions, given coefficients for x, or for these `rows` of it."""
         own = slice(None) if rows is None else rows
@@ -194,15 +190,9 @@ class Problem:
         return CoefPath(used, coef, self._means[-1] - coef @ self._means[used])
 
 
-def smaller_gram(problem: Problem) -> Matrix:
-    """Return x x', or x' x if the problem is wide."""
-    terms, width = problem.x.shape
-    if not problem.is_wide:
-        return (x := problem.x[:]) @ x.T
-    gram = np.zeros((width, width))
-    for rows in cached_rows(terms, width, least=width):
-        gram += (x := problem.x[rows]).T @ x
-    return gram
+def term_products(problem: Problem) -> Matrix:
+    """Return x x'."""
+    return (x := problem.x[:]) @ x.T
 
 
 def _target(problem: Problem) -> Vector:

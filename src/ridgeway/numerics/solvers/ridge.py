@@ -4,7 +4,8 @@ import numpy as np
 
 from ridgeway.numerics.arrays import EPSILON, Matrix, Vector, norms
 from ridgeway.numerics.solvers.active_set import finish
-from ridgeway.numerics.solvers.problem import CoefPath, Problem, smaller_gram
+from ridgeway.numerics.solvers.problem import CoefPath, Problem, term_products
+from ridgeway.numerics.summaries.gram import row_products
 
 # The condition number up to which cross-products still leave nine digits.
 _WELL_CONDITIONED = 1e7
@@ -62,8 +63,8 @@ def _without_limits(problem: Problem, alphas: Vector) -> Matrix:
 
 
 def _spectrum(problem: Problem) -> tuple[Vector, Matrix]:
-    # The other solvers have no use for a wide problem's, so it is not kept.
-    return np.linalg.eigh(smaller_gram(problem) if problem.is_wide else problem.once(smaller_gram))
+    smaller = row_products(problem.x) if problem.is_wide else problem.once(term_products)
+    return np.linalg.eigh(smaller)
 
 
 def _svd(problem: Problem) -> tuple[Matrix, Vector, Matrix]:

@@ -63,10 +63,6 @@ class ScaledProblem:
         """Return u, given the coefficients of all the model's terms."""
         return coef[..., self.used] / self._scale
 
-    def penalised_part(self, coef: Vector) -> Vector:
-        """Return the penalised coefficients, given those of all the model's terms."""
-        return coef[self.used[self.factors > 0]]
-
     def complete(self, scaled: Matrix, rows: Indices | None = None) -> CoefPath:
         """Return the solutions that have these values of u, or of these `rows` of it."""
         own = slice(None) if rows is None else rows

@@ -33,6 +33,3 @@ class Solvable(Protocol):
 
     def only(self, is_kept: Mask) -> Self:
         """Return the problem with only these of the model's terms."""
-
-    def penalised_part(self, coef: Vector) -> Vector:
-        """Return the penalised coefficients, given those of all the model's terms."""

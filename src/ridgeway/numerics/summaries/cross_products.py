@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ridgeway.numerics.arrays import Indices, Matrix, Vector, cached_rows, norms
+from ridgeway.numerics.arrays import Indices, Matrix, Vector, cached_rows, norms, strips
 from ridgeway.numerics.summaries.gram import DenseGram, Gram, RowGram, is_wide
 from ridgeway.numerics.summaries.level_gram import LevelGram, LevelSums, add_level_sums
 from ridgeway.runtime.records import record
@@ -72,8 +72,8 @@ class CrossProducts:
         centring = self.sums(0)[1][terms] * scale / self.weight**0.5
         if self.is_square:
             gram = DenseGram(self.values).only(terms + first, scale)
-            for start in range(0, len(terms), 64):
-                gram.matrix[start : start + 64] -= centring[start : start + 64, None] * centring
+            for own in strips(len(terms), 64):
+                gram.matrix[own] -= centring[own, None] * centring
             return gram
         block, ones = self.values[terms + first], self.values[0] / self.weight**0.5
         for own in cached_rows(*block.shape):

@@ -191,10 +191,7 @@ class _RowInverse:
 
     def __init__(self, block: Matrix, shift: Vector) -> None:
         self._block, self._weights = block, 1 / shift
-        kernel = np.zeros((block.shape[1], block.shape[1]))
-        self._strips = cached_rows(len(block), len(kernel), least=len(kernel))
-        for terms in self._strips:
-            kernel += (own := block[terms] * np.sqrt(self._weights[terms, None])).T @ own
+        kernel = row_products(block, np.sqrt(self._weights))
         self._kernel = DenseInverse(kernel, np.ones(len(kernel)))
 
     def times(self, vectors: Matrix) -> Matrix:
@@ -202,11 +199,25 @@ class _RowInverse:
         return np.asarray((vectors - explained) * self._weights)
 
     def diagonal(self) -> Vector:
-        lengths = [norms(self._kernel.whitened(self._block[terms])) for terms in self._strips]
+        block = self._block
+        lengths = [norms(self._kernel.whitened(block[terms])) for terms in _few_terms(block)]
         return np.asarray((1 - np.concatenate(lengths) ** 2 * self._weights) * self._weights)
 
     def log_volume(self) -> float:
         return self._kernel.log_volume() - float(np.log(self._weights).sum())
+
+
+def row_products(block: Block, scale: Vector | None = None) -> Matrix:
+    """Return X' X for X of shape (terms, rows), each term times its scale, without a copy of X."""
+    products = np.zeros((block.shape[1], block.shape[1]))
+    for terms in _few_terms(block):
+        own = block[terms] if scale is None else block[terms] * scale[terms, None]
+        products += own.T @ own
+    return products
+
+
+def _few_terms(block: Block) -> list[slice]:
+    return cached_rows(len(block), block.shape[1], least=block.shape[1])
 
 
 def is_wide(terms: int, rows: int) -> bool:

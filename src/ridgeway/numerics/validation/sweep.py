@@ -127,10 +127,8 @@ def sweep(
             errors = cv_split.held_errors(path, candidate)
             return path if l1_ratio or position == 0 else None, errors
 
-        label, is_path = (
-            f"Fitting {candidate.label}",
-            l1_ratio > 0 and candidate.shape == "polynomial",
-        )
+        label = f"Fitting {candidate.label}"
+        is_path = l1_ratio > 0 and candidate.shape == "polynomial"
         results = folds.map(work, label, folds.training, has_small_steps=is_path)
         return _stretch(folds, alphas, results)
 
@@ -239,6 +237,7 @@ def _assembled(
     traced = np.sort(np.argsort(-influence, kind="stable")[:12])
     traces, is_traced = np.zeros((len(sizes), len(traced))), np.isin(path.used, traced)
     traces[:, np.searchsorted(traced, path.used[is_traced])] = path.coef[:, is_traced]
+    at_largest = path.dense(problem.terms, slice(1))[0]
     return Sweep(
         degree=candidate.degree,
         shape=candidate.shape,
@@ -251,5 +250,5 @@ def _assembled(
         coef_abs_sum=sizes.sum(axis=1)[::-1],
         traced_terms=tuple(traced.tolist()),
         traces=traces[::-1],
-        ends_empty=not problem.penalised_part(path.dense(problem.terms, slice(1))[0]).any(),
+        ends_empty=not at_largest[problem.used[problem.factors > 0]].any(),
     )

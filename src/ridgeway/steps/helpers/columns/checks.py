@@ -158,12 +158,11 @@ def _leak_by_one_column(
     """
     encoding, ordered = preprocessor.encoding, np.sort(target)
     ranks = (np.searchsorted(ordered, target) + np.searchsorted(ordered, target, "right")) / 2
+    ranks -= ranks.mean()
+    likeliest = np.argsort(-np.abs(values @ ranks), kind="stable")[:_LEAK_INPUTS]
     # In a table that is sorted by its target, ties would put like targets side by side.
     shuffled = np.argsort(scramble(np.arange(len(target), dtype=np.uint64), 0, 0))
-    ranks = ranks[shuffled] - ranks.mean()
-    likeliest = np.argsort(-np.abs(values @ ranks[np.argsort(shuffled)]), kind="stable")[
-        :_LEAK_INPUTS
-    ]
+    ranks = ranks[shuffled]
     columns = [(encoding.inputs[index], values[index], False) for index in likeliest]
     columns += [
         (kind.column, own, True) for kind, own in zip(encoding.categories, codes, strict=True)

@@ -40,6 +40,10 @@ class RowKeys:
     stretches: Callable[[], Iterator[Keys]]
 
     @classmethod
+    def _held_if_few(cls, rows: int, stretches: Callable[[], Iterator[Keys]]) -> Self:
+        return cls(rows, list(stretches()).__iter__ if rows <= MOST_HELD else stretches)
+
+    @classmethod
     def of(cls, table: Table, column: Column | None) -> Self:
         """Return keys that follow a column's values, or else the rows' numbers."""
         rows = table.schema.rows
@@ -47,14 +51,14 @@ class RowKeys:
             return cls(rows, partial(_row_numbers, rows))
         work = partial(_column_keys, column)
         keys = partial(table.map, work, [column.name], range(rows), label="Placing rows")
-        return cls(rows, list(keys()).__iter__ if rows <= MOST_HELD else keys)
+        return cls._held_if_few(rows, keys)
 
     @classmethod
     def of_content(cls, table: Table) -> Self:
         """Return keys that are equal for rows with the same features."""
         rows, names = table.schema.rows, table.schema.roles.features
         keys = partial(table.map, partial(content_keys, names), names, label="Placing rows")
-        return cls(rows, list(keys()).__iter__ if rows <= MOST_HELD else keys)
+        return cls._held_if_few(rows, keys)
 
     @classmethod
     def shuffled(cls, order: Indices, rows: int, seed: int) -> Self:
@@ -69,7 +73,7 @@ class RowKeys:
         def hashes() -> Iterator[Keys]:
             return (scramble(keys, seed, purpose) for keys in self.stretches())
 
-        return type(self)(self.rows, list(hashes()).__iter__ if self.rows <= MOST_HELD else hashes)
+        return self._held_if_few(self.rows, hashes)
 
     def each(self, convert: Callable[[Keys], Indices]) -> Indices:
         """Return a small whole number for each row, made from its key."""
